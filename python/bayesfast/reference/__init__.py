@@ -1,0 +1,27 @@
+"""posterior ∝ likelihood × prior, for the same models in plain textbook NumPy.
+
+This is the oracle of the tests and the baseline of the benchmarks, never a fallback. It takes
+dense float64 arrays, checks nothing, and shares no code with the rest of the package.
+
+It solves the normal equations, which square the condition number: on standardised columns of
+condition κ, expect a relative error of κ²ε. Past κ = 3e6 the columns count as redundant.
+"""
+
+from .linear import BayesianLinearRegression
+from .logistic import BayesianLogisticRegression, logistic_log_posterior
+from .metropolis import Chain, random_walk
+from .posterior import Posterior
+from .quadrature import Marginals, quadrature
+from .ridge import BayesianRidge
+
+__all__ = [
+    "BayesianLinearRegression",
+    "BayesianLogisticRegression",
+    "BayesianRidge",
+    "Chain",
+    "Marginals",
+    "Posterior",
+    "logistic_log_posterior",
+    "quadrature",
+    "random_walk",
+]

@@ -1,0 +1,91 @@
+"""y ~ N(Xβ, I/γ), β | γ ~ N(m₀, (γΛ₀)⁻¹), γ ~ Gamma(a₀, b₀): the normal-gamma model.
+
+    Λₙ = Λ₀ + XᵀX                  aₙ = a₀ + (n − flat directions of Λ₀)/2
+    mₙ = m₀ + Λₙ⁻¹Xᵀ(y − Xm₀)      bₙ = b₀ + ½[‖y − Xmₙ‖² + (mₙ − m₀)ᵀΛ₀(mₙ − m₀)]
+
+β is Student-t with 2aₙ degrees of freedom and scale matrix (bₙ/aₙ)Λₙ⁻¹.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import gammaln, logsumexp, softmax
+
+from .arrays import Array, as_matrix, flat_directions, prior_log_determinant, solve
+from .moments import Moments
+from .regressor import Regressor, Solution
+
+# The sd, in sds of y, of a standardised direction that the data leave open.
+OPEN_DIRECTION_SD = 2.5
+SIGNAL_TO_NOISE_GRID = np.geomspace(1e-3, 1e3, 57)
+
+
+@dataclass(kw_only=True, eq=False)
+class BayesianLinearRegression(Regressor[Solution]):
+    """Linear regression with unknown noise. `prior_strength` is Λ₀, `noise_prior` is (a₀, b₀)."""
+
+    prior_strength: ArrayLike = "auto"
+    noise_prior: tuple[float, float] | None = None
+
+    def _solve(self, moments: Moments, prior_mean: Array) -> Solution:
+        noise_prior = self.noise_prior or (0.0, 0.0)
+        if isinstance(self.prior_strength, str):
+            return _automatic(moments, prior_mean, noise_prior)
+        strength = as_matrix(self.prior_strength, len(prior_mean))
+        return _conjugate(moments, prior_mean, strength, noise_prior)
+
+
+def _conjugate(
+    moments: Moments, prior_mean: Array, strength: Array, noise_prior: tuple[float, float]
+) -> Solution:
+    prior_shape, prior_rate = noise_prior
+    shift, inverse, log_determinant = solve(strength + moments.gram, moments.score(prior_mean))
+    coef = prior_mean + shift
+    shape = prior_shape + (moments.count - flat_directions(strength)) / 2
+    rate = prior_rate + (moments.residual_sum(coef) + float(shift @ strength @ shift)) / 2
+
+    log_evidence = moments.log_evidence_constant + gammaln(shape) - shape * np.log(rate)
+    log_evidence += (prior_log_determinant(strength) - log_determinant) / 2
+    # An improper noise prior has no normalising constant, and is taken at unit density.
+    if prior_shape > 0 and prior_rate > 0:
+        log_evidence += prior_shape * np.log(prior_rate) - gammaln(prior_shape)
+    return Solution(coef, rate / shape * inverse, rate / shape, 2 * shape, float(log_evidence))
+
+
+def _automatic(moments: Moments, prior_mean: Array, noise_prior: tuple[float, float]) -> Solution:
+    """Least squares of least standardised norm, with a weak prior on what it leaves open."""
+    prior_shape, prior_rate = noise_prior
+    eigenvalues, axes, open_axes = moments.principal_axes()
+    df = moments.count - len(eigenvalues) + 2 * prior_shape
+    if df < 1:
+        return _mixture(moments, prior_mean, noise_prior)
+
+    inverse = (axes / eigenvalues) @ axes.T
+    coef = prior_mean + inverse @ moments.score(prior_mean)
+    noise = (moments.residual_sum(coef) + 2 * prior_rate) / df
+    open_variance = (OPEN_DIRECTION_SD * moments.response_scale) ** 2
+    scale_matrix = noise * inverse + open_variance * open_axes @ open_axes.T
+    return Solution(coef, scale_matrix, noise, df, np.nan)
+
+
+def _mixture(moments: Moments, prior_mean: Array, noise_prior: tuple[float, float]) -> Solution:
+    """Average over Λ₀ = (d/r²)·I on standardised columns, r ~ half-Cauchy; match a Student-t."""
+    ratios = SIGNAL_TO_NOISE_GRID
+    strength = max(moments.varying.sum(), 1) * np.diag(moments.scales**2)
+    parts = [_conjugate(moments, prior_mean, strength / ratio**2, noise_prior) for ratio in ratios]
+
+    # The grid is even in log r, hence the Jacobian r.
+    prior = ratios / (1 + ratios**2)
+    log_joint = np.log(prior / prior.sum()) + [part.log_evidence for part in parts]
+    weights = softmax(log_joint)
+
+    df = parts[0].df
+    coefs = np.array([part.coef for part in parts])
+    coef = weights @ coefs
+    between = (coefs - coef).T * weights @ (coefs - coef)
+    within = sum(weight * part.scale_matrix for weight, part in zip(weights, parts, strict=True))
+    noise = float(weights @ [part.noise_scale_squared for part in parts])
+    # (ν − 2)/ν turns a covariance into a scale matrix; the floor keeps it where ν ≤ 3.
+    scale_matrix = within + between * max((df - 2) / df, 1 / 3)
+    return Solution(coef, scale_matrix, noise, df, float(logsumexp(log_joint)))
