@@ -1,0 +1,1 @@
+"""Benchmarks against the reference and the peers. Run `python -m benches --help`."""

@@ -1,0 +1,17 @@
+"""scikit-learn-intelex. It gives point estimates only."""
+
+from sklearnex.linear_model import LogisticRegression, Ridge
+
+from benches.adapters.sklearn import coefficients
+from benches.case import Data, Trial
+from benches.priors import WEAK_PRIOR_SD
+
+
+def ridge(data: Data) -> Trial:
+    model = Ridge(alpha=1e-6, copy_X=False)
+    return Trial(lambda: model.fit(data.X, data.y), coefficients)
+
+
+def logistic(data: Data, solver: str, tol: float) -> Trial:
+    model = LogisticRegression(C=WEAK_PRIOR_SD**2, solver=solver, tol=tol, max_iter=1_000)
+    return Trial(lambda: model.fit(data.X, data.y), coefficients)
