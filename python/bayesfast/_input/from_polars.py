@@ -1,0 +1,42 @@
+"""Columns of polars frames."""
+
+import polars as pl
+
+from . import errors
+from .arrays import as_numbers
+from .column import Categories, Column, Numbers, read_objects
+
+_NUMPY_TYPES = frozenset(
+    {pl.Boolean, pl.Float32, pl.Float64}
+    | {pl.Int8, pl.Int16, pl.Int32, pl.Int64}
+    | {pl.UInt8, pl.UInt16, pl.UInt32, pl.UInt64}
+)
+
+
+def read_columns(frame: pl.DataFrame, places: list[str]) -> list[Column]:
+    return list(map(read_column, frame.get_columns(), places))
+
+
+def read_column(series: pl.Series, place: str) -> Column:
+    if series.null_count():
+        raise errors.missing_value(place, series.is_null().arg_max())
+    dtype = series.dtype
+    if type(dtype) in _NUMPY_TYPES:
+        chunks = series.get_chunks() if series.n_chunks() > 1 else [series]
+        return Numbers([as_numbers(chunk.to_numpy(), place) for chunk in chunks])
+    if dtype.is_numeric() or dtype == pl.Null:
+        return read_column(series.cast(pl.Float64), place)
+    if isinstance(dtype, pl.Enum):
+        codes = series.to_physical().to_numpy()
+        return Categories(dtype.categories.to_list(), codes, is_declared=True, has_order=True)
+    if isinstance(dtype, pl.String | pl.Categorical):
+        # A Categorical shares its categories with unrelated columns, so only its values count.
+        text = series.cast(pl.String)
+        values = text.unique().to_list()
+        codes = text.cast(pl.Enum(values)).to_physical().to_numpy()
+        return Categories(values, codes, is_declared=isinstance(dtype, pl.Categorical))
+    if dtype == pl.Object:
+        return read_objects(series.to_numpy(), place)
+    if dtype.is_temporal():
+        raise errors.temporal_data(place, dtype)
+    raise errors.unsupported_type(place, dtype)

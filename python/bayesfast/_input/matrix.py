@@ -1,0 +1,45 @@
+"""The three forms in which the core reads a design matrix."""
+
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array: TypeAlias = NDArray[Any]
+
+# A byte-swapped dtype is not equal to its native twin, so membership tests the byte order too.
+CORE_DTYPES = frozenset(
+    map(np.dtype, ["?", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f4", "f8"])
+)
+
+
+class Columns(NamedTuple):
+    """A frame, as one ``(chunks, n_indicators)`` for each of its columns.
+
+    With ``n_indicators=None`` the chunks hold numbers. Otherwise they hold codes: k sets indicator
+    k, and a negative code sets none. ``names`` has an entry for each number column or indicator.
+    """
+
+    n_rows: int
+    columns: list[tuple[list[Array], int | None]]
+    names: list[str]
+
+
+class Csr(NamedTuple):
+    """Compressed sparse rows: contiguous, sorted and free of duplicates."""
+
+    n_columns: int
+    indptr: Array
+    indices: Array
+    data: Array
+
+
+Matrix: TypeAlias = Array | Columns | Csr
+
+
+def count_rows(matrix: Matrix) -> int:
+    if isinstance(matrix, Columns):
+        return matrix.n_rows
+    if isinstance(matrix, Csr):
+        return len(matrix.indptr) - 1
+    return len(matrix)
