@@ -59,7 +59,8 @@ class Contender:
     name: str
     adapter: str  # "module.function" under benches.adapters
     options: Mapping[str, Any] = field(default_factory=dict)
-    tolerances: tuple[float, ...] = ()  # loosest first; the first that is accurate enough is timed
+    # Stopping rules, loosest first; the first that is accurate enough is timed.
+    ladder: tuple[Mapping[str, float], ...] = ({},)
 
     @property
     def is_ours(self) -> bool:
@@ -102,4 +103,4 @@ class Measurement:
     seconds: float  # of one unit
     extra_bytes: int | None
     answer: Answer | None
-    tolerance: float | None = None
+    stopping: Mapping[str, float] = field(default_factory=dict)

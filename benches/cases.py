@@ -1,6 +1,7 @@
 """Every case, with its rivals and its target. A new estimator needs only new entries here."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -12,8 +13,10 @@ LOGISTIC = "BayesianLogisticRegression"
 MILLION = 1_000_000
 ALLOWED_SLOWDOWN = {"pandas": 1.5, "polars": 1.5, "float32": 1.3, "Fortran": 1.3}
 
-NEWTON_TOLERANCES = (1e-2, 1e-3, 1e-4, 1e-5, 1e-6, 1e-8)
-LBFGS_TOLERANCES = (3e-5, 1e-5, 3e-6, 1e-6, 3e-7, 1e-7, 1e-8)
+NEWTON_TOLERANCES = tuple({"tol": tol} for tol in (1e-1, 1e-2, 1e-3, 1e-4, 1e-5, 1e-6, 1e-8))
+LBFGS_TOLERANCES = tuple({"tol": tol} for tol in (1e-4, 3e-5, 1e-5, 3e-6, 1e-6, 3e-7, 1e-8))
+# intelex runs to far more accuracy than is needed whatever its `tol`.
+ITERATION_LIMITS = tuple({"max_iter": limit} for limit in (*range(6, 26), 30, 40, 1_000))
 
 # On tall data the reference's Laplace fit is nearer the truth than any short chain.
 LAPLACE = Contender("Laplace", "bayesfast.fit", {"estimator": LOGISTIC, "reference": True})
@@ -27,7 +30,7 @@ NEWTON_CHOLESKY = Contender(
     NEWTON_TOLERANCES,
 )
 LOGISTIC_PEERS = (
-    Contender("intelex lbfgs", "intelex.logistic", {"solver": "lbfgs"}, LBFGS_TOLERANCES),
+    Contender("intelex lbfgs", "intelex.logistic", {}, ITERATION_LIMITS),
     Contender("scikit-learn lbfgs", "sklearn.logistic", {"solver": "lbfgs"}, LBFGS_TOLERANCES),
     NEWTON_CHOLESKY,
     Contender("glum", "glum.logistic", {}, NEWTON_TOLERANCES),
@@ -186,7 +189,7 @@ def against_point_estimate(columns: int) -> Case:
         partial(classification, MILLION, columns),
         twins("sample")[0],
         None,
-        (Contender("scikit-learn", "sklearn.logistic", {"solver": "lbfgs"}, (1e-8,)),),
+        (Contender("scikit-learn", "sklearn.logistic", {"solver": "lbfgs"}, ({"tol": 1e-8},)),),
         oracle=LAPLACE,
         work=one_gram_pass(MILLION, columns),
         target=1,
@@ -199,7 +202,7 @@ SPARSE_LEAST_SQUARES = Contender("SciPy", "scipy.sparse_least_squares")
 GROUPS = (
     Group(
         "linear",
-        "Linear fits, covariance included",
+        "Linear fits, covariance included (errors between ridge and flat priors are shrinkage)",
         (
             *tall_linear(MILLION, 50, target=2),
             *tall_linear(MILLION, 10, target=2),
@@ -265,7 +268,7 @@ GROUPS = (
             sparse(
                 LOGISTIC,
                 classification,
-                NEWTON_CHOLESKY,
+                replace(NEWTON_CHOLESKY, ladder=NEWTON_TOLERANCES[3:]),  # each rung takes seconds
                 Contender("SciPy", "scipy.sparse_laplace"),
             ),
         ),

@@ -23,8 +23,8 @@ def measure(contender: Contender, data_file: Path, oracle: Answer | None) -> Mea
     with data_file.open("rb") as file:
         prepare = partial(adapter, pickle.load(file), **contender.options)
 
-    for tolerance in contender.tolerances or (None,):
-        trial = prepare() if tolerance is None else prepare(tol=tolerance)
+    for stopping in contender.ladder:
+        trial = prepare(**stopping)
         first = _first_run(trial)
         if oracle is None or first.answer is None or first.answer.error(oracle) <= EQUAL_ACCURACY:
             break
@@ -32,7 +32,7 @@ def measure(contender: Contender, data_file: Path, oracle: Answer | None) -> Mea
     seconds = first.seconds
     if seconds < SLOW_SECONDS:
         seconds = min(seconds, best_time(trial.run))
-    return replace(first, seconds=seconds / trial.units, tolerance=tolerance)
+    return replace(first, seconds=seconds / trial.units, stopping=stopping)
 
 
 def _first_run(trial: Trial) -> Measurement:

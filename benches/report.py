@@ -14,7 +14,7 @@ LEGEND = """\
 Times are the best of at least three after a warm-up, or of one run if it takes over 2 s. Each
 contender has its own process. An error is the largest gap from the reference in a mean or an sd,
 in posterior sds, unless another yardstick is named; a sampler's includes Monte Carlo error. An
-iterative peer runs at the loosest `tol` that brings it within 0.01 sd. The hardware limit is the
+iterative peer runs at the loosest setting that brings it within 0.01 sd. The hardware limit is the
 longer of one read of X and the FMAs that the job cannot avoid. Extra memory is the rise in peak
 resident memory during the first call."""
 
@@ -62,7 +62,7 @@ def _error(measurement: Measurement, outcome: Outcome) -> str:
     answer, oracle = measurement.answer, outcome.oracle
     if answer is None or oracle is None or answer is oracle:
         return ""
-    return f"{answer.error(oracle):.1g}"
+    return f"{answer.error(oracle):.2g}"
 
 
 def _reference(outcome: Outcome) -> str:
@@ -78,7 +78,7 @@ def _reference(outcome: Outcome) -> str:
 def _peer(name: str, result: Result, outcome: Outcome) -> str:
     if isinstance(result, str):
         return f"{name} {result}"
-    notes = [f"tol {result.tolerance:.0e}"] if result.tolerance else []
+    notes = [f"{option} {value:g}" for option, value in result.stopping.items()]
     if error := _error(result, outcome):
         notes.append(f"error {error}")
     return f"{name} {_speed(result, outcome)}" + (f" ({', '.join(notes)})" if notes else "")

@@ -1,5 +1,8 @@
 """scikit-learn-intelex. It gives point estimates only."""
 
+import warnings
+
+from sklearn.exceptions import ConvergenceWarning
 from sklearnex.linear_model import LogisticRegression, Ridge
 
 from benches.adapters.sklearn import coefficients
@@ -12,6 +15,7 @@ def ridge(data: Data) -> Trial:
     return Trial(lambda: model.fit(data.X, data.y), coefficients)
 
 
-def logistic(data: Data, solver: str, tol: float) -> Trial:
-    model = LogisticRegression(C=WEAK_PRIOR_SD**2, solver=solver, tol=tol, max_iter=1_000)
+def logistic(data: Data, max_iter: int) -> Trial:
+    warnings.simplefilter("ignore", ConvergenceWarning)
+    model = LogisticRegression(C=WEAK_PRIOR_SD**2, solver="lbfgs", max_iter=max_iter)
     return Trial(lambda: model.fit(data.X, data.y), coefficients)
