@@ -1,0 +1,36 @@
+PYTHON ?= python3
+VENV := .venv
+BIN := $(VENV)/bin
+export VIRTUAL_ENV := $(abspath $(VENV))
+export PYO3_PYTHON := $(abspath $(BIN)/python)
+
+.PHONY: demo test lint bench build
+
+demo: $(VENV)/demo.installed build
+	$(BIN)/python examples/demo.py
+
+test: $(VENV)/test.installed build
+	cargo test --release -p bayesfast-core
+	$(BIN)/pytest
+
+lint: $(VENV)/lint.installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	cargo fmt --all --check
+	cargo clippy --workspace --all-targets -- -D warnings
+	$(BIN)/mypy
+
+# `make bench CASES=linear` runs only the cases whose name or group holds that word.
+bench: $(VENV)/bench.installed build
+	$(BIN)/python -m benches $(CASES)
+
+build: $(VENV)/demo.installed
+	$(BIN)/maturin develop --release
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install --quiet "pip>=25.1"
+
+$(VENV)/%.installed: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --group $*
+	touch $@

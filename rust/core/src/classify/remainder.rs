@@ -1,0 +1,198 @@
+//! An exact Metropolis–Hastings ratio from a few rows (Prado, Nemeth and Sherlock, 2024).
+//!
+//! In the Laplace fit's whitened coordinates, log π(a) = −½‖a‖² + eᵀa + Σ rᵢ(zᵢᵀa), where rᵢ is
+//! what row i's log-likelihood has beyond second order. With Kᵢ bounding its third derivative,
+//! Dᵢ = rᵢ(zᵢᵀb) − rᵢ(zᵢᵀa) obeys |Dᵢ| ≤ cᵢM, where cᵢ = Kᵢ‖zᵢ‖³/6 and M depends only on a and b.
+//! Each row is then read Poisson(cᵢM) times, and exp ΣDᵢ is replaced by a product over those reads
+//! that keeps detailed balance. Σcᵢ falls as 1/√n, so more rows make a step cheaper.
+
+use rand::RngExt;
+use rand_distr::weighted::WeightedAliasIndex;
+use rand_distr::{Distribution, Poisson};
+
+use super::Link;
+use super::cases::Outcomes;
+use super::likelihood::{Likelihood, Scratch};
+use super::newton::Expansion;
+use crate::data::{Block, Pass, Root};
+use crate::kernels::{self, Lanes, Pack, Panel, Shape, Upcoming, dispatch, dot};
+use crate::mcmc::{Estimate, Stream};
+use crate::{Result, linalg};
+
+/// Rows read at once.
+const BATCH: usize = 256;
+/// Beyond this share of the rows, reading them all in order is cheaper.
+const LARGEST_SHARE: f64 = 0.25;
+/// The Gaussian all but never strays this much further out than √p.
+const RADIUS_MARGIN: f64 = 4.5;
+
+pub struct Remainder<'a, L> {
+    likelihood: &'a Likelihood<'a, L>,
+    expansion: &'a Expansion,
+    /// Lᵀ, which whitens.
+    whitener: Panel,
+    /// cᵢ, and their sum.
+    bounds: Vec<f64>,
+    total: f64,
+    /// The bounds hold while ‖a‖ and ‖b‖ are within this.
+    radius: f64,
+    /// `None` if every bound is zero.
+    picker: Option<WeightedAliasIndex<f64>>,
+}
+
+#[derive(Default)]
+pub struct Gathered {
+    /// θ̂, θ_a − θ̂ and θ_b − θ̂.
+    vectors: Vec<f64>,
+    rows: Vec<usize>,
+    block: Option<Block>,
+    outcomes: Outcomes,
+    products: Panel,
+    differences: Vec<f64>,
+}
+
+impl<'a, L: Link> Remainder<'a, L> {
+    pub fn new(likelihood: &'a Likelihood<'a, L>, expansion: &'a Expansion) -> Result<Self> {
+        let (design, point) = (&likelihood.design, expansion.point.as_slice());
+        let inverse = linalg::invert_lower(&expansion.lower).transpose();
+        let root = Root::new(&inverse, Shape::Upper, design.x)?;
+        let radius = (point.len() as f64).sqrt() + RADIUS_MARGIN;
+        let [mut anywhere, mut nearby] = [(); 2].map(|()| vec![0.0; design.x.rows()]);
+        Pass::quadratic_by_row(design).map_rows(
+            [&mut anywhere, &mut nearby],
+            |block, [anywhere, nearby], (squares, space): &mut (Panel, (Outcomes, Scratch))| {
+                block.squared_norms(&root, squares);
+                let curvatures = likelihood.block_curvatures(block, point, space);
+                let largest = L::third_derivative_bound(f64::INFINITY, 0.0);
+                for (row, (square, curvature)) in
+                    squares.values(0).iter().zip(curvatures).enumerate()
+                {
+                    let (weight, length) =
+                        (likelihood.cases.data.weights.get(block.start + row), square.sqrt());
+                    let factor = weight * square * length / 6.0;
+                    anywhere[row] = factor * largest;
+                    nearby[row] = match curvature / weight {
+                        curvature if curvature < largest => {
+                            factor * L::third_derivative_bound(curvature, radius * length)
+                        }
+                        _ => anywhere[row],
+                    };
+                }
+            },
+        )?;
+        // For rare events the bounds that hold only nearby are far tighter.
+        let [total_anywhere, total_nearby] =
+            [&anywhere, &nearby].map(|bounds| bounds.iter().sum::<f64>());
+        let (bounds, total, radius) = match total_nearby < 0.5 * total_anywhere {
+            true => (nearby, total_nearby, radius),
+            false => (anywhere, total_anywhere, f64::INFINITY),
+        };
+        let (picker, whitener) = (
+            WeightedAliasIndex::new(bounds.clone()).ok(),
+            Panel::from_matrix(&expansion.lower.transpose()),
+        );
+        Ok(Self { likelihood, expansion, whitener, bounds, total, radius, picker })
+    }
+
+    /// The cost of a step between two independent draws.
+    pub fn typical_work(&self) -> f64 {
+        self.work(self.total * 2.0 * (self.expansion.point.len() as f64 + 0.5).powf(1.5))
+    }
+
+    /// A row out of order costs a trip to memory and scalar copying.
+    fn work(&self, rows: f64) -> f64 {
+        let (design, dimension) = (&self.likelihood.design, self.expansion.point.len() as f64);
+        3000.0
+            + 2.0 * dimension * dimension
+            + rows * (1000.0 + 30.0 * design.x.entries_per_row() as f64)
+    }
+
+    /// `None` where all rows should be read. That test is symmetric in the two points, as it must be.
+    pub fn log_ratio(
+        &self,
+        from_and_to: &[f64],
+        stream: &mut Stream,
+        space: &mut Gathered,
+    ) -> Option<Estimate> {
+        let (mut log_ratio, spread) = self.quadratic_part(from_and_to, space)?;
+        let expected = self.total * spread;
+        if expected > LARGEST_SHARE * self.bounds.len() as f64 {
+            return None;
+        }
+        let count =
+            if expected > 0.0 { Poisson::new(expected).ok()?.sample(stream) as usize } else { 0 };
+        for first in (0..count).step_by(BATCH) {
+            space.rows.clear();
+            space.rows.extend(
+                self.picker.as_ref()?.sample_iter(&mut *stream).take(BATCH.min(count - first)),
+            );
+            self.differences(space);
+            let mut product = 1.0;
+            for (&row, difference) in space.rows.iter().zip(&space.differences) {
+                // Rounding must not carry a difference past its bound.
+                let share = (difference / (self.bounds[row] * spread)).clamp(-1.0, 1.0);
+                let (forward, backward) = (1.0 - share.max(0.0), 1.0 + share.min(0.0));
+                if stream.random::<f64>() < forward {
+                    product *= backward / forward;
+                }
+            }
+            log_ratio += product.ln();
+        }
+        Some(Estimate { log_ratio, rows: count, work: self.work(count as f64) })
+    }
+
+    /// The log ratio without the remainders, and M. Sets the workspace's vectors.
+    fn quadratic_part(&self, from_and_to: &[f64], space: &mut Gathered) -> Option<(f64, f64)> {
+        let (point, dimension) = (self.expansion.point.as_slice(), self.expansion.point.len());
+        space.vectors.clear();
+        space.vectors.extend(point.iter().chain(from_and_to));
+        let offsets = &mut space.vectors[dimension..];
+        offsets
+            .chunks_exact_mut(dimension)
+            .for_each(|offset| kernels::add_scaled(offset, -1.0, point));
+        kernels::combine(&self.whitener, offsets, &mut space.products, &Upcoming::default());
+        let (a, b) = (space.products.values(0), space.products.values(1));
+        let (from, to) = (dot(a, a).sqrt(), dot(b, b).sqrt());
+        let apart = a.iter().zip(b).map(|(a, b)| (a - b).powi(2)).sum::<f64>().sqrt();
+        let spread = (from.powi(3) + to.powi(3)).min(apart * (from * from + from * to + to * to));
+        let gradient = self.expansion.gradient.as_slice();
+        let linear = dot(gradient, &offsets[dimension..]) - dot(gradient, &offsets[..dimension]);
+        (from.max(to) <= self.radius).then_some((linear + 0.5 * (from * from - to * to), spread))
+    }
+
+    /// Dᵢ for the workspace's rows.
+    fn differences(&self, space: &mut Gathered) {
+        let Gathered { vectors, rows, block, outcomes, products, differences } = space;
+        let block = block.get_or_insert_with(|| Block::new(&self.likelihood.design));
+        self.likelihood.design.gather(rows, block);
+        outcomes.gather(&self.likelihood.cases, rows);
+        block.multiply(vectors, products);
+        differences.resize(products.padded_rows(), 0.0);
+        dispatch!(|simd| remainder_changes::<_, L>(simd, products, outcomes, differences));
+    }
+}
+
+#[inline(always)]
+fn remainder_changes<S: Lanes, L: Link>(
+    simd: S,
+    products: &Panel,
+    outcomes: &Outcomes,
+    out: &mut [f64],
+) {
+    for row in (0..products.rows()).step_by(S::F64_LANES) {
+        let sign = Pack::load(simd, &outcomes.signs[row..]);
+        let margin = Pack::load(simd, &products.column(0)[row..]) * sign
+            + Pack::load(simd, &outcomes.biases[row..]);
+        let from = Pack::load(simd, &products.column(1)[row..]) * sign;
+        let to = Pack::load(simd, &products.column(2)[row..]) * sign;
+        let (centre, before, after) =
+            (L::terms(margin), L::terms(margin + from), L::terms(margin + to));
+        let exact = after.additive - before.additive - (after.divisor / before.divisor).ln();
+        let mut change =
+            exact - (to - from) * (centre.slope - centre.curvature * (to + from) * 0.5);
+        if let Some(weights) = &outcomes.weights {
+            change = change * Pack::load(simd, &weights[row..]);
+        }
+        change.store(&mut out[row..]);
+    }
+}

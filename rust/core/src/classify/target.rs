@@ -1,0 +1,155 @@
+//! The exact log posterior of a binary model, as a target for the samplers.
+
+use std::sync::OnceLock;
+
+use super::Link;
+use super::cases::{Order, Outcomes};
+use super::likelihood::{Likelihood, Scratch, add_block};
+use super::newton::Expansion;
+use super::remainder::{Gathered, Remainder};
+use crate::data::{Block, Pass};
+use crate::kernels::dot;
+use crate::mcmc::{self, Estimate, Frame, Plan, Sampled, Stream, Target, Threading};
+use crate::prior::GaussianPrior;
+use crate::{Matrix, Result, Vector};
+
+/// Data of up to so many entries are kept as ready blocks. Larger data would not stay in cache
+/// anyway, and are read afresh in each pass, by all threads.
+const MOST_KEPT: usize = 4_000_000;
+/// The cost of the link in one row, in multiply-adds.
+const LINK_WORK: usize = 24;
+
+pub struct Posterior<'a, L> {
+    likelihood: &'a Likelihood<'a, L>,
+    prior: GaussianPrior<'a>,
+    expansion: &'a Expansion,
+    blocks: OnceLock<Vec<(Block, Outcomes)>>,
+    remainder: OnceLock<Remainder<'a, L>>,
+}
+
+impl<'a, L: Link> Posterior<'a, L> {
+    pub fn new(
+        likelihood: &'a Likelihood<'a, L>,
+        prior: GaussianPrior<'a>,
+        expansion: &'a Expansion,
+    ) -> Self {
+        Self { likelihood, prior, expansion, blocks: OnceLock::new(), remainder: OnceLock::new() }
+    }
+
+    pub fn sample(&self, plan: &Plan) -> Result<Sampled> {
+        let design = &self.likelihood.design;
+        if self.threading() == Threading::ByChain {
+            let blocks = Pass::linear(design, 1).with_block_rows(256).keep_blocks()?.into_iter();
+            let labelled = |block| (Outcomes::of(&self.likelihood.cases, &block), block);
+            self.blocks.get_or_init(|| {
+                blocks.map(labelled).map(|(outcomes, block)| (block, outcomes)).collect()
+            });
+        }
+        let frame = Frame::from_precision(self.expansion.point.clone(), &self.expansion.lower);
+        mcmc::sample_near_gaussian(
+            self,
+            frame,
+            plan.step_size.map(|size| self.user_steps(size)),
+            plan,
+        )
+    }
+
+    /// The frame whose axes are the user's intercept and coefficients.
+    fn user_steps(&self, size: f64) -> Frame {
+        let (design, dimension) = (&self.likelihood.design, self.dimension());
+        let shear = |sign: f64| {
+            let mut matrix = Matrix::identity(dimension, dimension);
+            if design.ones {
+                (1..)
+                    .zip(&design.origin)
+                    .for_each(|(column, origin)| matrix[(0, column)] = sign * origin);
+            }
+            matrix
+        };
+        Frame::new(Vector::zeros(dimension), shear(1.0) * size, shear(-1.0) / size)
+    }
+
+    fn entries(&self) -> usize {
+        let x = self.likelihood.design.x;
+        x.rows() * if x.is_sparse() { 2 * x.entries_per_row() } else { self.dimension() }
+    }
+}
+
+impl<L: Link> Target for Posterior<'_, L> {
+    type Scratch = (Scratch, Gathered);
+
+    fn dimension(&self) -> usize {
+        self.expansion.point.len()
+    }
+
+    fn threading(&self) -> Threading {
+        if self.entries() <= MOST_KEPT { Threading::ByChain } else { Threading::Together }
+    }
+
+    fn rows(&self) -> usize {
+        self.likelihood.design.x.rows()
+    }
+
+    fn work(&self) -> f64 {
+        (self.rows() * (Pass::row_product(&self.likelihood.design) + LINK_WORK)) as f64
+    }
+
+    fn log_density(
+        &self,
+        points: &[f64],
+        values: &mut [f64],
+        gradients: Option<&mut [f64]>,
+        (scratch, _): &mut Self::Scratch,
+    ) -> Result<()> {
+        let order = if gradients.is_some() { Order::Gradient } else { Order::Value };
+        let gradients = gradients.unwrap_or_default();
+        if let Some(blocks) = self.blocks.get() {
+            values.fill(0.0);
+            gradients.fill(0.0);
+            for (block, outcomes) in blocks {
+                add_block::<L>((block, outcomes), (points, order), (values, gradients), scratch);
+            }
+        } else {
+            let sums = self.likelihood.evaluate(points, order, 1)?;
+            values.copy_from_slice(&sums.values);
+            gradients.copy_from_slice(&sums.gradients);
+        }
+        let (first, dimension) = (usize::from(self.likelihood.design.ones), self.dimension());
+        for (index, value) in values.iter_mut().enumerate() {
+            let slopes = index * dimension + first..(index + 1) * dimension;
+            *value += self.prior.log_kernel(&points[slopes.clone()], gradients.get_mut(slopes));
+        }
+        Ok(())
+    }
+
+    fn report(&self, draws: &mut [f64]) {
+        let design = &self.likelihood.design;
+        if design.ones {
+            draws
+                .chunks_exact_mut(self.dimension())
+                .for_each(|draw| draw[0] -= dot(&design.origin, &draw[1..]));
+        }
+    }
+
+    fn prepare_subsampling(&self) -> Result<f64> {
+        if let Some(remainder) = self.remainder.get() {
+            return Ok(remainder.typical_work());
+        }
+        let remainder = Remainder::new(self.likelihood, self.expansion)?;
+        Ok(self.remainder.get_or_init(|| remainder).typical_work())
+    }
+
+    fn log_ratio(
+        &self,
+        from_and_to: &[f64],
+        stream: &mut Stream,
+        scratch: &mut Self::Scratch,
+    ) -> Result<Estimate> {
+        let estimate =
+            |remainder: &Remainder<L>| remainder.log_ratio(from_and_to, stream, &mut scratch.1);
+        match self.remainder.get().and_then(estimate) {
+            Some(estimate) => Ok(estimate),
+            None => self.exact_log_ratio(from_and_to, scratch),
+        }
+    }
+}

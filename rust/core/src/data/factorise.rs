@@ -1,0 +1,202 @@
+//! The lower factor L with L Lᵀ = Xᵀ diag(w) X, accurate even where X is ill-conditioned.
+//!
+//! One pass and a Cholesky factorisation suffice unless some columns are nearly combinations of
+//! earlier ones, when forming the cross-products has lost their digits. Just those columns are then
+//! replaced by their residuals, Z = X T, and their cross-products are taken again. This costs
+//! about one more read of X, for sparse X too, and L = T⁻ᵀ·chol(Zᵀ diag(w) Z).
+
+use super::{Design, Pass, Weights};
+use crate::kernels::{self, Panel, Upcoming};
+use crate::{Matrix, Result, Vector, ensure, ensure_room, linalg};
+
+/// Columns whose rounding errors the factorisation would magnify by more than this are refined.
+const MAGNIFICATION_LIMIT: f64 = 1e5;
+/// A residual this small beside its column can be factorised coarsely: `COARSE_SHIFT` then moves
+/// the column by less than its own rounding.
+const NEGLIGIBLE: f64 = 1e-11;
+const COARSE_SHIFT: f64 = 1e-10;
+const MOST_REFINEMENTS: usize = 4;
+
+/// Gives `None` if the cross-products are not finite.
+pub fn factorise(design: &Design, weights: &Weights) -> Result<Option<Matrix>> {
+    let width = design.width();
+    ensure_room(6.0 * (width as f64).powi(2), || {
+        format!("a fit of {} columns", design.x.columns())
+    })?;
+    let mut gram = cross_products(design, weights)?;
+    if !gram.diagonal().iter().all(|square| super::is_usable(square.sqrt() * 1e-10)) {
+        return Ok(None);
+    }
+    ensure_no_underflow(&gram, design)?;
+    let sizes = gram.diagonal().map(f64::sqrt);
+    // The columns of T that are not those of the identity.
+    let mut refined: Vec<(usize, Vector)> = Vec::new();
+    for round in 0..=MOST_REFINEMENTS {
+        let scaled = Scaled::new(&gram, &sizes);
+        let Some((lower, shifted)) = scaled.factor_of_substantial() else { break };
+        let inverse = linalg::invert_lower(&lower);
+        let magnification = linalg::row_squares(&inverse);
+        let poor: Vec<_> = (0..width).filter(|&j| magnification[j] > MAGNIFICATION_LIMIT).collect();
+        if poor.is_empty() || round == MOST_REFINEMENTS {
+            let ready = !shifted
+                && !scaled.negligible.iter().zip(&scaled.norms).any(|c| *c.0 && *c.1 > 0.0);
+            let lower = if ready { Some(lower) } else { scaled.factor_of_all() };
+            return Ok(lower.map(|lower| scaled.restore(lower, &refined)));
+        }
+        refined = compose(&refined, &poor, &inverse, &scaled.norms);
+        retake(design, weights, &refined, &mut gram)?;
+    }
+    Ok(None)
+}
+
+fn cross_products(design: &Design, weights: &Weights) -> Result<Matrix> {
+    let mut gram = Pass::quadratic(design).reduce(
+        || linalg::zeros(design.width(), design.width()),
+        |gram, block, buffer| {
+            if let Some(weights) = weights.read(block.extent(), buffer) {
+                block.apply_weights(weights);
+            }
+            block.add_gram(gram);
+        },
+        linalg::add_lower,
+    )?;
+    gram.fill_upper_triangle_with_lower_triangle();
+    Ok(gram)
+}
+
+/// A column whose squares underflow would pass for a constant one.
+fn ensure_no_underflow(gram: &Matrix, design: &Design) -> Result<()> {
+    for index in usize::from(design.ones)..design.width() {
+        let column = index - usize::from(design.ones);
+        ensure!(
+            gram[(index, index)] > 1e-280 || gram.column(index).amax() == 0.0,
+            "{} varies by too little for float64 to square (under 1e-140); rescale it",
+            design.describe(column)
+        );
+    }
+    Ok(())
+}
+
+/// The cross-products of columns scaled to unit length.
+struct Scaled {
+    matrix: Matrix,
+    norms: Vector,
+    negligible: Vec<bool>,
+}
+
+impl Scaled {
+    fn new(gram: &Matrix, sizes: &Vector) -> Self {
+        let norms = gram.diagonal().map(f64::sqrt);
+        let inverse = norms.map(|norm| if norm > 0.0 { norm.recip() } else { 0.0 });
+        let mut matrix = gram.clone();
+        linalg::scale_rows(&mut matrix, inverse.as_slice());
+        linalg::scale_columns(&mut matrix, inverse.as_slice());
+        matrix.fill_diagonal(1.0);
+        let negligible =
+            norms.iter().zip(sizes).map(|(norm, size)| *norm <= NEGLIGIBLE * size).collect();
+        Self { matrix, norms, negligible }
+    }
+
+    /// The factor with the negligible columns set apart, and whether it needed a shift to exist.
+    fn factor_of_substantial(&self) -> Option<(Matrix, bool)> {
+        let mut matrix = self.matrix.clone();
+        for index in (0..matrix.nrows()).filter(|&index| self.negligible[index]) {
+            matrix.fill_row(index, 0.0);
+            matrix.fill_column(index, 0.0);
+            matrix[(index, index)] = 1.0;
+        }
+        // A pivot made of rounding error alone would spoil the coefficients of later columns.
+        let sound = |lower: &Matrix| lower.diagonal().min() > 1e-7;
+        match linalg::cholesky(matrix.clone()).filter(sound) {
+            Some(lower) => Some((lower, false)),
+            None => linalg::cholesky_of_semidefinite(&matrix).map(|lower| (lower, true)),
+        }
+    }
+
+    fn factor_of_all(&self) -> Option<Matrix> {
+        let mut matrix = self.matrix.clone();
+        for index in (0..matrix.nrows()).filter(|&index| self.negligible[index]) {
+            matrix[(index, index)] += COARSE_SHIFT;
+        }
+        linalg::cholesky(matrix.clone()).or_else(|| linalg::cholesky_of_semidefinite(&matrix))
+    }
+
+    /// Undoes the scaling, and then T.
+    fn restore(&self, mut lower: Matrix, refined: &[(usize, Vector)]) -> Matrix {
+        linalg::scale_rows(&mut lower, self.norms.as_slice());
+        let size = lower.nrows();
+        for (index, combination) in refined {
+            for (first, column) in
+                lower.as_mut_slice().chunks_exact_mut(size).enumerate().take(*index)
+            {
+                let earlier = first..*index;
+                column[*index] -=
+                    kernels::dot(&column[earlier.clone()], &combination.as_slice()[earlier]);
+            }
+        }
+        lower
+    }
+}
+
+/// Extends T so that each poor column becomes its residual on the columns before it.
+fn compose(
+    refined: &[(usize, Vector)],
+    poor: &[usize],
+    inverse: &Matrix,
+    norms: &Vector,
+) -> Vec<(usize, Vector)> {
+    let residual = |&index: &usize| {
+        let unit = norms[index] / inverse[(index, index)];
+        let of_current = Vector::from_fn(norms.len(), |other, _| match norms[other] {
+            _ if other == index => 1.0,
+            0.0 => 0.0,
+            norm => inverse[(index, other)] * unit / norm,
+        });
+        let mut of_original = of_current.clone();
+        refined.iter().for_each(|(other, _)| of_original[*other] = 0.0);
+        refined
+            .iter()
+            .for_each(|(other, column)| of_original.axpy(of_current[*other], column, 1.0));
+        (index, of_original)
+    };
+    let unchanged = refined.iter().filter(|(index, _)| !poor.contains(index)).cloned();
+    let mut all: Vec<_> = poor.iter().map(residual).chain(unchanged).collect();
+    all.sort_by_key(|(index, _)| *index);
+    all
+}
+
+/// Replaces the refined columns' cross-products with those of their residuals.
+fn retake(
+    design: &Design,
+    weights: &Weights,
+    refined: &[(usize, Vector)],
+    gram: &mut Matrix,
+) -> Result<()> {
+    let (width, count) = (design.width(), refined.len());
+    let combinations: Vec<f64> = refined.iter().flat_map(|(_, column)| column).copied().collect();
+    let (with_original, with_refined) = Pass::linear(design, 2 * count).reduce(
+        || (linalg::zeros(width, count), linalg::zeros(count, count)),
+        |sums, block, (buffer, residuals): &mut (Vec<f64>, Panel)| {
+            if let Some(weights) = weights.read(block.extent(), buffer) {
+                block.apply_weights(weights);
+            }
+            block.multiply(&combinations, residuals);
+            block.add_transposed(residuals, sums.0.as_mut_slice());
+            kernels::add_gram(residuals, sums.1.as_mut_slice(), &Upcoming::default());
+        },
+        |total, partial| {
+            total.0 += partial.0;
+            total.1 += partial.1;
+        },
+    )?;
+    for (slot, (index, _)) in refined.iter().enumerate() {
+        gram.set_column(*index, &with_original.column(slot));
+        gram.set_row(*index, &with_original.column(slot).transpose());
+    }
+    for (slot, (row, _)) in refined.iter().enumerate() {
+        for (other, (column, _)) in refined.iter().enumerate() {
+            gram[(*row, *column)] = with_refined[(slot.max(other), slot.min(other))];
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,55 @@
+//! A copy of some rows, dense or sparse as they came, for models that are wider than they are long.
+
+use serde::{Deserialize, Serialize};
+
+use super::Table;
+use super::sparse_rows::SparseRows;
+use crate::{Result, ensure_room};
+
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum OwnedRows {
+    Dense {
+        width: usize,
+        #[serde(with = "crate::stored")]
+        values: Vec<f64>,
+    },
+    Sparse(SparseRows),
+}
+
+impl OwnedRows {
+    /// No rows yet, in the form that suits `x`.
+    pub fn like(x: &Table) -> Self {
+        match x.is_sparse() {
+            true => Self::Sparse(SparseRows::new(x.columns())),
+            false => Self::Dense { width: x.columns(), values: Vec::new() },
+        }
+    }
+
+    pub fn append(&mut self, x: &Table, rows: &[usize]) -> Result<()> {
+        match self {
+            Self::Dense { width, values } => {
+                let needed = values.len() + rows.len() * *width;
+                ensure_room(2.0 * needed as f64, || format!("keeping rows of {width} columns"))?;
+                let kept = std::mem::replace(values, vec![0.0; needed]);
+                let (old, new) = values.split_at_mut(kept.len());
+                old.copy_from_slice(&kept);
+                x.copy_rows(rows, new, |_, _| {})?;
+            }
+            Self::Sparse(sparse) => {
+                for &row in rows {
+                    x.each_entry(row, |column, value| sparse.push(column, value));
+                    sparse.end_row();
+                }
+            }
+        }
+        Ok(())
+    }
+
+    pub fn table(&self) -> Result<Table<'_>> {
+        match self {
+            Self::Dense { width, values } => Ok(Table::from_rows(values, *width)),
+            Self::Sparse(sparse) => sparse.table(),
+        }
+    }
+}

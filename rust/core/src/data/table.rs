@@ -1,0 +1,259 @@
+//! X as the user holds it, behind one interface.
+
+use std::ops::Range;
+
+use ndarray::{ArrayView1, ArrayView2, Axis};
+
+use super::{Column, Compressed, Floats, Values};
+use crate::kernels::{Panel, Upcoming, transpose_rows};
+use crate::{Result, ensure, parallel};
+
+pub struct Table<'a> {
+    storage: Storage<'a>,
+    rows: usize,
+    columns: usize,
+    /// For messages only; may be empty.
+    names: Vec<String>,
+    entries_per_row: usize,
+}
+
+enum Storage<'a> {
+    RowMajor(Floats<'a>),
+    Columns(Vec<Column<'a>>),
+    Compressed(Compressed<'a>),
+}
+
+impl<'a> Table<'a> {
+    /// An array of any type and strides.
+    pub fn from_array<T>(array: ArrayView2<'a, T>) -> Self
+    where
+        Values<'a>: From<ArrayView1<'a, T>>,
+    {
+        let (rows, columns) = array.dim();
+        let storage = match array.to_slice().map(|flat| Values::from(ArrayView1::from(flat))) {
+            Some(Values::F64(flat)) => flat.to_slice().map(Floats::F64),
+            Some(Values::F32(flat)) => flat.to_slice().map(Floats::F32),
+            _ => None,
+        };
+        let storage = storage.map(Storage::RowMajor).unwrap_or_else(|| {
+            let column = |index| Column::new([array.index_axis_move(Axis(1), index).into()], None);
+            Storage::Columns((0..columns).map(column).collect())
+        });
+        Self { storage, rows, columns, names: Vec::new(), entries_per_row: columns }
+    }
+
+    pub fn from_rows(values: &'a [f64], columns: usize) -> Self {
+        let (storage, rows) = (Storage::RowMajor(Floats::F64(values)), values.len() / columns);
+        Self { storage, rows, columns, names: Vec::new(), entries_per_row: columns }
+    }
+
+    pub fn from_columns(rows: usize, columns: Vec<Column<'a>>, names: Vec<String>) -> Result<Self> {
+        ensure!(columns.iter().all(|column| column.rows() == rows), "X's columns differ in length");
+        let (width, entries_per_row) = (columns.iter().map(Column::width).sum(), columns.len());
+        Ok(Self {
+            storage: Storage::Columns(columns),
+            rows,
+            columns: width,
+            names,
+            entries_per_row,
+        })
+    }
+
+    pub fn from_compressed(matrix: Compressed<'a>) -> Self {
+        let (rows, columns) = (matrix.rows, matrix.counts.len());
+        let entries_per_row = matrix.counts.iter().sum::<usize>().div_ceil(rows.max(1));
+        let storage = Storage::Compressed(matrix);
+        Self { storage, rows, columns, names: Vec::new(), entries_per_row }
+    }
+
+    pub fn rows(&self) -> usize {
+        self.rows
+    }
+
+    pub fn columns(&self) -> usize {
+        self.columns
+    }
+
+    pub(crate) fn entries_per_row(&self) -> usize {
+        self.entries_per_row
+    }
+
+    /// Whether loops over the stored entries beat SIMD loops over whole blocks. A sparse matrix
+    /// that is fairly full is read in dense blocks, and a frame with many levels in sparse ones.
+    pub(crate) fn is_sparse(&self) -> bool {
+        self.columns > 6 * self.entries_per_row + 16
+    }
+
+    /// Zeroes the origin of each column that subtracting it would fill in.
+    pub(crate) fn keep_sparse(&self, origin: &mut [f64]) {
+        match &self.storage {
+            Storage::Columns(columns) if self.is_sparse() => {
+                for (first, column) in with_positions(columns) {
+                    origin[first..][..column.indicators.unwrap_or(0)].fill(0.0);
+                }
+            }
+            Storage::Compressed(matrix) if self.is_sparse() => {
+                let partly_stored =
+                    origin.iter_mut().zip(&matrix.counts).filter(|c| *c.1 < self.rows);
+                partly_stored.for_each(|(origin, _)| *origin = 0.0);
+            }
+            _ => {}
+        }
+    }
+
+    /// Visits the row's stored entries as (column, value), in column order.
+    #[inline(always)]
+    pub(crate) fn each_entry(&self, row: usize, mut visit: impl FnMut(usize, f64)) {
+        let span = row * self.columns..(row + 1) * self.columns;
+        match &self.storage {
+            Storage::RowMajor(Floats::F64(all)) => {
+                all[span].iter().enumerate().for_each(|(column, &value)| visit(column, value));
+            }
+            Storage::RowMajor(Floats::F32(all)) => {
+                all[span]
+                    .iter()
+                    .enumerate()
+                    .for_each(|(column, &value)| visit(column, value.into()));
+            }
+            Storage::Columns(columns) => {
+                for (first, column) in with_positions(columns) {
+                    column.entry(row).into_iter().for_each(|(offset, x)| visit(first + offset, x));
+                }
+            }
+            Storage::Compressed(matrix) => matrix.each_entry(row, visit),
+        }
+    }
+
+    /// Writes the row into `out`, which must start as zeros.
+    pub(crate) fn read_row(&self, row: usize, out: &mut [f64]) {
+        self.each_entry(row, |column, value| out[column] = value);
+    }
+
+    /// Reads the listed rows into `out` (row-major; zeros to start with) on several threads, and
+    /// lets `finish` adjust each, given its place in the list.
+    pub(crate) fn copy_rows(
+        &self,
+        rows: &[usize],
+        out: &mut [f64],
+        finish: impl Fn(usize, &mut [f64]) + Sync,
+    ) -> Result<()> {
+        let per_task = (1_usize << 17).div_ceil(self.columns);
+        let copy = |(task, out): (usize, &mut [f64])| {
+            for (slot, out) in (task * per_task..).zip(out.chunks_exact_mut(self.columns)) {
+                self.read_row(rows[slot], out);
+                finish(slot, out);
+            }
+            Ok(())
+        };
+        parallel::reduce(out.chunks_mut(per_task * self.columns).enumerate(), copy, drop)
+    }
+
+    /// Writes the rows, less `origin`, to the panel's columns from `first` on.
+    pub(super) fn fill(&self, rows: Range<usize>, origin: &[f64], panel: &mut Panel, first: usize) {
+        let start = rows.start * self.columns;
+        match &self.storage {
+            Storage::RowMajor(Floats::F64(all)) => {
+                transpose_rows(&all[start..], origin, panel, first)
+            }
+            Storage::RowMajor(Floats::F32(all)) => {
+                transpose_rows(&all[start..], origin, panel, first)
+            }
+            Storage::Columns(columns) => {
+                for (position, column) in with_positions(columns) {
+                    column.fill(rows.clone(), &origin[position..], panel, first + position);
+                }
+            }
+            Storage::Compressed(_) => self.scatter(rows, origin, panel, first),
+        }
+    }
+
+    /// As [`Self::fill`], for any list of rows.
+    pub(super) fn scatter(
+        &self,
+        rows: impl Iterator<Item = usize>,
+        origin: &[f64],
+        panel: &mut Panel,
+        first: usize,
+    ) {
+        if !matches!(self.storage, Storage::RowMajor(_)) {
+            for (column, origin) in origin.iter().enumerate() {
+                panel.values_mut(first + column).fill(0.0 - origin);
+            }
+        }
+        let stride = panel.stride();
+        let out = &mut panel.storage_mut()[first * stride..];
+        for (slot, row) in rows.enumerate() {
+            self.each_entry(row, |column, x| out[column * stride + slot] = x - origin[column]);
+        }
+    }
+
+    /// Lists the memory that reading these rows will touch.
+    pub(super) fn announce(&self, rows: Range<usize>, upcoming: &mut Upcoming) {
+        let span = rows.start * self.columns..rows.end * self.columns;
+        match &self.storage {
+            Storage::RowMajor(Floats::F64(all)) => upcoming.push(&all[span]),
+            Storage::RowMajor(Floats::F32(all)) => upcoming.push(&all[span]),
+            Storage::Columns(columns) => {
+                columns.iter().for_each(|column| column.announce(rows.clone(), upcoming));
+            }
+            Storage::Compressed(_) => {}
+        }
+    }
+
+    pub(crate) fn describe_column(&self, column: usize) -> String {
+        match self.names.get(column) {
+            Some(name) => format!("column '{name}'"),
+            None => format!("column {column}"),
+        }
+    }
+
+    pub(crate) fn ensure_one_per_row(&self, argument: &str, length: usize) -> Result<()> {
+        ensure!(
+            length == self.rows,
+            "inconsistent numbers of samples: X has {} rows, but {argument} has {length}",
+            self.rows
+        );
+        Ok(())
+    }
+
+    pub(crate) fn ensure_offset(&self, offset: Option<Values>) -> Result<()> {
+        offset.map_or(Ok(()), |offset| self.ensure_one_per_row("offset", offset.len()))
+    }
+
+    pub(crate) fn ensure_columns(&self, expected: usize) -> Result<()> {
+        let found = self.columns;
+        ensure!(found == expected, "X has {found} columns, but the model has {expected}");
+        Ok(())
+    }
+
+    /// Names the first value that is NaN, infinite or too large to square.
+    pub(crate) fn ensure_usable(&self) -> Result<()> {
+        if let Storage::RowMajor(Floats::F64(all)) = self.storage
+            && all.iter().fold(true, |usable, &value| usable & super::is_usable(value))
+        {
+            return Ok(());
+        }
+        for row in 0..self.rows {
+            let mut offender = None;
+            self.each_entry(row, |column, value| {
+                if !super::is_usable(value) {
+                    offender.get_or_insert((column, value));
+                }
+            });
+            if let Some((column, value)) = offender {
+                let place = || format!("row {row}, {}", self.describe_column(column));
+                return super::ensure_usable(value, "X", place);
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Each column, after its position in the model matrix.
+fn with_positions<'b, 'a>(
+    columns: &'b [Column<'a>],
+) -> impl Iterator<Item = (usize, &'b Column<'a>)> {
+    columns
+        .iter()
+        .scan(0, |next, column| Some((std::mem::replace(next, *next + column.width()), column)))
+}

@@ -1,0 +1,23 @@
+//! The mathematics of bayesfast. Nothing here knows of Python.
+//!
+//! Imports point one way: models (`linear`, `classify`) use `mcmc` and `posterior`, which use
+//! `data`, which uses `kernels` and `linalg`.
+
+pub mod classify;
+pub mod data;
+pub mod diagnostics;
+mod error;
+pub mod kernels;
+mod linalg;
+pub mod linear;
+pub mod mcmc;
+pub mod parallel;
+pub mod posterior;
+pub mod prior;
+mod special;
+mod stored;
+
+pub use error::{Error, Result, ensure_room};
+
+pub type Vector = nalgebra::DVector<f64>;
+pub type Matrix = nalgebra::DMatrix<f64>;

@@ -1,0 +1,81 @@
+//! Cholesky, symmetric eigenvalue and singular value decompositions.
+
+use faer::dyn_stack::{MemBuffer, MemStack};
+use faer::linalg::cholesky::llt::factor::{cholesky_in_place, cholesky_in_place_scratch};
+use faer::{MatRef, Par, Side};
+
+use super::{SMALL, view, view_mut};
+use crate::{Error, Matrix, Result, Vector};
+
+/// The lower factor of a symmetric matrix given by its lower triangle, if it is positive definite.
+pub fn cholesky(mut matrix: Matrix) -> Option<Matrix> {
+    let size = matrix.nrows();
+    if size <= SMALL {
+        return matrix.cholesky().map(|factor| factor.unpack());
+    }
+    let mut buffer =
+        MemBuffer::new(cholesky_in_place_scratch::<f64>(size, Par::Seq, Default::default()));
+    let (stack, unregularised) = (MemStack::new(&mut buffer), Default::default());
+    cholesky_in_place(view_mut(&mut matrix), unregularised, Par::Seq, stack, Default::default())
+        .ok()?;
+    matrix.fill_upper_triangle(0.0, 1);
+    Some(matrix)
+}
+
+/// The factor of a matrix that may be singular, after raising its diagonal by about the least
+/// amount that outweighs rounding.
+pub fn cholesky_of_semidefinite(matrix: &Matrix) -> Option<Matrix> {
+    let rounding = (matrix.nrows() + 16) as f64 * f64::EPSILON * matrix.diagonal().max();
+    [1.0, 1e2, 1e4, 1e6].into_iter().find_map(|leeway| {
+        let mut shifted = matrix.clone();
+        shifted.set_diagonal(&matrix.diagonal().add_scalar((leeway * rounding).max(1e-300)));
+        cholesky(shifted)
+    })
+}
+
+/// Eigenvalues in no particular order, and their vectors as columns.
+pub struct Eigen {
+    pub values: Vector,
+    pub vectors: Matrix,
+}
+
+impl Eigen {
+    /// Drops the pairs whose eigenvalue is zero to rounding.
+    pub fn positive_part(self) -> Self {
+        let rounding = 4.0 * (self.values.len() + 16) as f64 * f64::EPSILON * self.values.amax();
+        let kept: Vec<_> = (0..self.values.len()).filter(|&k| self.values[k] > rounding).collect();
+        Self { values: self.values.select_rows(&kept), vectors: self.vectors.select_columns(&kept) }
+    }
+}
+
+pub fn symmetric_eigen(matrix: &Matrix) -> Result<Eigen> {
+    if matrix.is_empty() {
+        return Ok(Eigen { values: Vector::zeros(0), vectors: matrix.clone() });
+    }
+    if matrix.nrows() <= SMALL {
+        let eigen = matrix.clone().try_symmetric_eigen(f64::EPSILON, 1000).ok_or_else(diverged)?;
+        return Ok(Eigen { values: eigen.eigenvalues, vectors: eigen.eigenvectors });
+    }
+    let eigen = view(matrix).self_adjoint_eigen(Side::Lower).map_err(|_| diverged())?;
+    let values = eigen.S().column_vector().iter().copied().collect::<Vec<_>>().into();
+    Ok(Eigen { values, vectors: owned(eigen.U()) })
+}
+
+/// The eigen-decomposition of `matrix · matrixᵀ`, without forming it and so losing half the digits.
+pub fn left_singular(matrix: &Matrix) -> Result<Eigen> {
+    let svd = view(matrix).thin_svd().map_err(|_| diverged())?;
+    let values = svd.S().column_vector().iter().map(|value| value * value).collect::<Vec<_>>();
+    Ok(Eigen { values: values.into(), vectors: owned(svd.U()) })
+}
+
+fn owned(matrix: MatRef<f64>) -> Matrix {
+    Matrix::from_fn(matrix.nrows(), matrix.ncols(), |row, column| matrix[(row, column)])
+}
+
+fn diverged() -> Error {
+    Error::Invalid(
+        "a matrix decomposition failed, as happens when the data and the prior differ in size by \
+         more than float64 can hold; rescale the columns"
+            .into(),
+    )
+}

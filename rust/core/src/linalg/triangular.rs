@@ -1,0 +1,75 @@
+//! Work with a lower-triangular factor L.
+
+use faer::Par;
+use faer::linalg::triangular_inverse::invert_lower_triangular;
+use faer::linalg::triangular_solve::{
+    solve_lower_triangular_in_place, solve_upper_triangular_in_place,
+};
+use faer::prelude::*;
+
+use super::{SMALL, view, view_mut, zeros};
+use crate::{Matrix, Result, kernels, parallel};
+
+/// Overwrites each vector in `vectors` with L⁻¹ times it.
+pub fn solve_lower(lower: &Matrix, vectors: &mut [f64]) {
+    let size = lower.nrows();
+    if vectors.len() > size {
+        return solve_lower_triangular_in_place(view(lower), as_columns(vectors, size), Par::Seq);
+    }
+    for (index, column) in lower.as_slice().chunks_exact(size).enumerate().take(vectors.len()) {
+        let solved = vectors[index] / column[index];
+        vectors[index] = solved;
+        kernels::add_scaled(&mut vectors[index + 1..], -solved, &column[index + 1..]);
+    }
+}
+
+/// Overwrites each vector in `vectors` with L⁻ᵀ times it.
+pub fn solve_lower_transposed(lower: &Matrix, vectors: &mut [f64]) {
+    let size = lower.nrows();
+    if vectors.len() > size {
+        let upper = view(lower).transpose();
+        return solve_upper_triangular_in_place(upper, as_columns(vectors, size), Par::Seq);
+    }
+    for index in (0..vectors.len()).rev() {
+        let column = &lower.as_slice()[index * size..][..size];
+        let known = kernels::dot(&column[index + 1..], &vectors[index + 1..]);
+        vectors[index] = (vectors[index] - known) / column[index];
+    }
+}
+
+fn as_columns(vectors: &mut [f64], size: usize) -> MatMut<'_, f64> {
+    let count = vectors.len() / size;
+    MatMut::from_column_major_slice_mut(vectors, size, count)
+}
+
+pub fn invert_lower(lower: &Matrix) -> Matrix {
+    let size = lower.nrows();
+    let mut inverse = zeros(size, size);
+    if size <= SMALL {
+        inverse.fill_diagonal(1.0);
+        lower.solve_lower_triangular_unchecked_mut(&mut inverse);
+    } else {
+        invert_lower_triangular(view_mut(&mut inverse), view(lower), Par::Seq);
+    }
+    inverse
+}
+
+/// (L Lᵀ)⁻¹
+pub fn inverse_from_factor(lower: &Matrix) -> Result<Matrix> {
+    super::gram(super::transposed(&invert_lower(lower)))
+}
+
+/// log |L Lᵀ|, from the diagonal of L.
+pub fn log_determinant(diagonal: impl IntoIterator<Item = f64>) -> f64 {
+    2.0 * diagonal.into_iter().map(f64::ln).sum::<f64>()
+}
+
+/// L Lᵀ ← L Lᵀ + V Vᵀ, where `vectors` holds the columns of V and is overwritten.
+pub fn absorb_columns(lower: &mut Matrix, vectors: &mut [f64]) -> Result<()> {
+    let size = lower.nrows();
+    for group in vectors.chunks_mut(64 * size) {
+        kernels::absorb(lower.as_mut_slice(), group, size);
+        parallel::check_interrupt()?;
+    }
+    Ok(())
+}

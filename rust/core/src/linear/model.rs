@@ -1,0 +1,135 @@
+//! A linear model that takes rows at any time and works out its posterior when asked.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::factor::Factor;
+use super::forgetting::faded_weights;
+use super::problem::MOST_FACTORED_COLUMNS;
+use super::summary::{Store, Summary};
+use super::{LinearPosterior, NormalGamma, Ridge};
+use crate::data::{Dataset, Weights};
+use crate::{Error, Result, ensure};
+
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Method {
+    NormalGamma(NormalGamma),
+    Ridge(Ridge),
+}
+
+impl Method {
+    /// Whether the prior is set without looking at the data.
+    fn is_fixed(&self) -> bool {
+        match self {
+            Self::NormalGamma(model) => model.prior_strength.is_some(),
+            Self::Ridge(model) => {
+                model.prior_precision.is_some() && model.noise_precision.is_some()
+            }
+        }
+    }
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Settings {
+    pub method: Method,
+    pub intercept: bool,
+    pub forgetting: f64,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct LinearModel {
+    settings: Settings,
+    summary: Summary,
+    /// The summary's factor with a fixed prior in it, updated row by row once it exists.
+    penalised: Option<Factor>,
+    posterior: Option<Arc<LinearPosterior>>,
+}
+
+impl LinearModel {
+    pub fn new(settings: Settings, data: &Dataset) -> Result<Self> {
+        if !settings.method.is_fixed() {
+            ensure!(
+                data.x.rows() > 0,
+                "X has 0 sample(s), but only a prior given in full can do without rows"
+            );
+            data.weights.ensure_some()?;
+        }
+        let summary =
+            with_forgetting(data, settings.forgetting, |data, _| Summary::from_data(data))?;
+        Ok(Self { settings, summary, penalised: None, posterior: None })
+    }
+
+    pub fn columns(&self) -> usize {
+        self.summary.columns
+    }
+
+    /// The same rows under other settings.
+    pub fn with_settings(&self, settings: Settings) -> Self {
+        Self { settings, summary: self.summary.clone(), penalised: None, posterior: None }
+    }
+
+    /// Adds rows. A failure changes nothing.
+    pub fn update(&mut self, data: &Dataset) -> Result<()> {
+        let streams = self.settings.method.is_fixed() && self.columns() <= MOST_FACTORED_COLUMNS;
+        let in_place = self.summary.takes_in_place(data) && self.settings.forgetting == 1.0;
+        with_forgetting(data, self.settings.forgetting, |data, fade| {
+            if streams && matches!(self.summary.store, Store::Rows(_)) {
+                // Only a factor gives each later posterior in O(d²).
+                let store = Store::Factor(self.summary.factor()?.into_owned());
+                let mut factored = Summary { store, ..self.summary };
+                factored.add(data, fade)?;
+                self.summary = factored;
+                return Ok(());
+            }
+            self.summary.add(data, fade)
+        })?;
+        match &mut self.penalised {
+            Some(penalised) if in_place => penalised.push(data, 0..data.x.rows()),
+            stale => *stale = None,
+        }
+        self.posterior = None;
+        Ok(())
+    }
+
+    pub fn known_posterior(&self) -> Option<Arc<LinearPosterior>> {
+        self.posterior.clone()
+    }
+
+    pub fn posterior(&mut self) -> Result<Arc<LinearPosterior>> {
+        if let Some(posterior) = self.known_posterior() {
+            return Ok(posterior);
+        }
+        let (summary, data) = (&self.summary, self.summary.describe(self.settings.intercept)?);
+        if data.intercept && data.weight == 0.0 {
+            return Err(Error::Improper(
+                "with 0 sample(s) the intercept's flat prior gives no posterior; to draw before any \
+                 data, use fit_intercept=False and a column of ones"
+                    .into(),
+            ));
+        }
+        let posterior = match &self.settings.method {
+            Method::NormalGamma(model) => model.posterior(summary, &data, &mut self.penalised)?,
+            Method::Ridge(model) => model.posterior(summary, &data, &mut self.penalised)?,
+        };
+        if !(posterior.coefficients.is_finite() && posterior.noise_precision.is_normal()) {
+            return Err(crate::data::overflow());
+        }
+        Ok(self.posterior.insert(posterior.into()).clone())
+    }
+}
+
+/// Calls `work` with the rows as forgetting weighs them, and the multiplier for earlier rows.
+fn with_forgetting<T>(
+    data: &Dataset,
+    forgetting: f64,
+    work: impl FnOnce(&Dataset, f64) -> Result<T>,
+) -> Result<T> {
+    if forgetting == 1.0 {
+        return work(data, 1.0);
+    }
+    let (weights, fade) = faded_weights(data, forgetting);
+    let weights = Weights::new(Some(weights.as_slice().into()), data.x.rows())?;
+    work(&Dataset { x: data.x, y: data.y, weights }, fade)
+}

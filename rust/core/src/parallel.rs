@@ -1,0 +1,168 @@
+//! Threads and interruption.
+//!
+//! Callers cut their work into tasks by its shape alone, and results are combined in task order, so
+//! no answer depends on the number of threads. The calling thread takes tasks too, and between
+//! them asks the host whether to stop.
+
+use std::cell::Cell;
+use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::time::{Duration, Instant};
+
+use rayon::{ThreadPool, ThreadPoolBuilder};
+
+use crate::Result;
+
+/// Zero until first asked for.
+static THREAD_LIMIT: AtomicUsize = AtomicUsize::new(0);
+/// The workers, and the process that owns them: a forked child inherits no threads.
+static POOL: Mutex<Option<(u32, Arc<ThreadPool>)>> = Mutex::new(None);
+static INTERRUPT_HOOK: OnceLock<fn() -> Result<()>> = OnceLock::new();
+const POLL_INTERVAL: Duration = Duration::from_millis(50);
+
+thread_local! {
+    static INSIDE_TASK: Cell<bool> = const { Cell::new(false) };
+    static LAST_POLL: Cell<Instant> = Cell::new(Instant::now());
+}
+
+/// The most threads that a call may use: all cores, unless `OMP_NUM_THREADS` says otherwise.
+pub fn thread_limit() -> usize {
+    if THREAD_LIMIT.load(Relaxed) == 0 {
+        let requested = std::env::var("OMP_NUM_THREADS").ok().and_then(|text| text.parse().ok());
+        let cores = || std::thread::available_parallelism().map_or(1, usize::from);
+        set_thread_limit(requested.unwrap_or_else(cores));
+    }
+    THREAD_LIMIT.load(Relaxed)
+}
+
+pub fn set_thread_limit(threads: usize) {
+    THREAD_LIMIT.store(threads.max(1), Relaxed);
+}
+
+/// Installs the function that long work calls now and then; its error stops the work.
+pub fn set_interrupt_hook(hook: fn() -> Result<()>) {
+    INTERRUPT_HOOK.get_or_init(|| hook);
+}
+
+/// Fails if the host wants the work stopped. Cheap enough to call every few microseconds.
+pub fn check_interrupt() -> Result<()> {
+    if rayon::current_thread_index().is_some() || LAST_POLL.get().elapsed() < POLL_INTERVAL {
+        return Ok(());
+    }
+    LAST_POLL.set(Instant::now());
+    INTERRUPT_HOOK.get().map_or(Ok(()), |hook| hook())
+}
+
+/// Runs `work` on every task and hands the results to `combine` in task order.
+///
+/// Only results that finish out of turn wait in memory. Of several failures, the earliest task's
+/// is returned. A call from inside a task runs on that task's thread.
+pub fn reduce<T: Send, R: Send>(
+    tasks: impl IntoIterator<Item = T, IntoIter: ExactSizeIterator + Send>,
+    work: impl Fn(T) -> Result<R> + Sync,
+    mut combine: impl FnMut(R) + Send,
+) -> Result<()> {
+    let tasks = tasks.into_iter();
+    let helpers = tasks.len().min(thread_limit()).saturating_sub(1);
+    let Some(pool) = (helpers > 0 && !INSIDE_TASK.get()).then(pool).flatten() else {
+        for (index, task) in tasks.enumerate() {
+            if index > 0 {
+                check_interrupt()?;
+            }
+            combine(work(task)?);
+        }
+        return Ok(());
+    };
+
+    let queue = Mutex::new(Some(tasks.enumerate()));
+    let finished = Mutex::new((0, BTreeMap::new(), combine));
+    let next_task = || lock(&queue).as_mut()?.next();
+    let drain = || {
+        let _inside = InsideTask::enter();
+        while let Some((index, task)) = next_task() {
+            let outcome = check_interrupt().and_then(|()| work(task));
+            if outcome.is_err() {
+                *lock(&queue) = None;
+            }
+            let (turn, waiting, combine) = &mut *lock(&finished);
+            waiting.insert(index, outcome);
+            while matches!(waiting.get(turn), Some(Ok(_))) {
+                waiting.remove(turn).into_iter().flatten().for_each(&mut *combine);
+                *turn += 1;
+            }
+        }
+    };
+    pool.in_place_scope(|scope| {
+        (0..helpers).for_each(|_| scope.spawn(|_| drain()));
+        drain();
+    });
+    let waiting = std::mem::take(&mut lock(&finished).1);
+    waiting.into_values().try_for_each(|outcome| outcome.map(drop))
+}
+
+/// Runs `work` on every task and returns the results in task order.
+pub fn map<T: Send, R: Send>(
+    tasks: impl IntoIterator<Item = T, IntoIter: ExactSizeIterator + Send>,
+    work: impl Fn(T) -> Result<R> + Sync,
+) -> Result<Vec<R>> {
+    let mut results = Vec::new();
+    reduce(tasks, work, |result| results.push(result))?;
+    Ok(results)
+}
+
+/// This process's workers, or `None` if the system will not start threads.
+fn pool() -> Option<Arc<ThreadPool>> {
+    let (process, workers) = (std::process::id(), thread_limit() - 1);
+    let mut slot = lock(&POOL);
+    // Dropping a parent's pool would signal threads that do not exist here.
+    std::mem::forget(slot.take_if(|(owner, _)| *owner != process));
+    if slot.as_ref().is_none_or(|(_, pool)| pool.current_num_threads() < workers) {
+        let pool = ThreadPoolBuilder::new().num_threads(workers).build().ok()?;
+        *slot = Some((process, Arc::new(pool)));
+    }
+    slot.as_ref().map(|(_, pool)| pool.clone())
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Marks this thread as running a task until dropped.
+struct InsideTask(bool);
+
+impl InsideTask {
+    fn enter() -> Self {
+        Self(INSIDE_TASK.replace(true))
+    }
+}
+
+impl Drop for InsideTask {
+    fn drop(&mut self) {
+        INSIDE_TASK.set(self.0);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Error;
+
+    #[test]
+    fn results_come_in_task_order() {
+        let slow_when_even = |task: usize| {
+            std::thread::sleep(Duration::from_micros(if task.is_multiple_of(2) { 200 } else { 0 }));
+            Ok(task)
+        };
+        assert_eq!(map(0..50, slow_when_even).unwrap(), (0..50).collect::<Vec<_>>());
+    }
+
+    #[test]
+    fn the_earliest_failure_is_reported() {
+        let fail_from_seven = |task: usize| match task {
+            0..7 => Ok(task),
+            _ => Err(Error::Invalid(task.to_string())),
+        };
+        assert_eq!(map(0..50, fail_from_seven).unwrap_err().to_string(), "7");
+    }
+}

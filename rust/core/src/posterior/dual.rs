@@ -1,0 +1,134 @@
+//! A covariance kept as diagonal minus low rank: Σ = S(I − AᵀMA)S for the coefficients, with A as
+//! small as the data. The intercept, at the data's centre, is independent of them.
+
+use std::sync::OnceLock;
+
+use serde::{Deserialize, Serialize};
+
+use crate::data::DualRows;
+use crate::linalg::{self, Eigen, transposed};
+use crate::{Matrix, Result, Vector};
+
+#[derive(Serialize, Deserialize)]
+pub struct DualCovariance {
+    intercept_variance: Option<f64>,
+    /// S, the prior standard deviations.
+    #[serde(with = "crate::stored")]
+    deviations: Vector,
+    /// A
+    rows: DualRows,
+    /// M
+    #[serde(with = "crate::stored")]
+    explained: Matrix,
+    /// N, for which I + AᵀNA is a square root of I − AᵀMA. Only draws need it.
+    #[serde(skip)]
+    correction: OnceLock<Matrix>,
+}
+
+impl DualCovariance {
+    pub fn new(
+        intercept_variance: Option<f64>,
+        deviations: Vector,
+        rows: DualRows,
+        explained: Matrix,
+    ) -> Self {
+        Self { intercept_variance, deviations, rows, explained, correction: OnceLock::new() }
+    }
+
+    /// The variances of the user's intercept and of the coefficients.
+    pub fn variances(&self, origin: &Vector) -> Result<Vector> {
+        let left =
+            self.rows.sandwich_diagonal(&self.explained)?.map(|share| (1.0 - share).max(0.0));
+        let variances = left.component_mul(&self.deviations).component_mul(&self.deviations);
+        if self.intercept_variance.is_none() {
+            return Ok(variances);
+        }
+        Ok(variances.insert_row(0, self.quadratic_forms(zero_row(origin))?[0]))
+    }
+
+    /// The covariance of the user's intercept and the coefficients.
+    pub fn matrix(&self, origin: &Vector) -> Result<Matrix> {
+        let size = self.explained.nrows();
+        let transpose = self.rows.transposed_times(&Matrix::identity(size, size))?;
+        let explained = linalg::product(&self.explained, transposed(&transpose))?;
+        let mut matrix = -linalg::product(&transpose, &explained)?;
+        matrix.set_diagonal(&matrix.diagonal().map(|share| (1.0 + share).max(0.0)));
+        linalg::scale_rows(&mut matrix, self.deviations.as_slice());
+        linalg::scale_columns(&mut matrix, self.deviations.as_slice());
+        if self.intercept_variance.is_some() {
+            let variance = self.quadratic_forms(zero_row(origin))?[0];
+            let with_intercept = (-(&matrix * origin)).insert_row(0, variance);
+            matrix = matrix.insert_row(0, 0.0).insert_column(0, 0.0);
+            matrix.set_column(0, &with_intercept);
+        }
+        matrix.fill_upper_triangle_with_lower_triangle();
+        Ok(matrix)
+    }
+
+    /// xᵀΣx for each centred row x, given as a column.
+    pub fn quadratic_forms(&self, rows: Matrix) -> Result<Vector> {
+        let (scaled, overlaps, explained) = self.project(rows)?;
+        Ok(Vector::from_fn(scaled.ncols(), |row, _| {
+            let prior = scaled.column(row).norm_squared();
+            let left = prior - overlaps.column(row).dot(&explained.column(row));
+            self.intercept_variance.unwrap_or(0.0) + if left < 0.0 { 0.0 } else { left }
+        }))
+    }
+
+    /// xᵀΣz for each pair of centred rows.
+    pub fn bilinear_forms(&self, rows: Matrix) -> Result<Matrix> {
+        let (scaled, overlaps, explained) = self.project(rows)?;
+        let mut forms = linalg::gram(transposed(&scaled))?;
+        forms -= linalg::product(transposed(&overlaps), &explained)?;
+        forms.add_scalar_mut(self.intercept_variance.unwrap_or(0.0));
+        forms.fill_upper_triangle_with_lower_triangle();
+        Ok(forms)
+    }
+
+    /// Turns columns of standard normals into draws from N(0, Σ).
+    pub fn colour(&self, mut normals: Matrix) -> Result<Matrix> {
+        let first = usize::from(self.intercept_variance.is_some());
+        let mut slopes = normals.rows_range(first..).into_owned();
+        let corrected = linalg::product(self.correction()?, &self.rows.times(&slopes)?)?;
+        slopes += self.rows.transposed_times(&corrected)?;
+        linalg::scale_rows(&mut slopes, self.deviations.as_slice());
+        normals.rows_range_mut(first..).copy_from(&slopes);
+        normals.rows_mut(0, first).scale_mut(self.intercept_variance.unwrap_or(0.0).sqrt());
+        Ok(normals)
+    }
+
+    /// Sx, ASx and MASx.
+    fn project(&self, rows: Matrix) -> Result<(Matrix, Matrix, Matrix)> {
+        let mut scaled = rows.remove_rows(0, usize::from(self.intercept_variance.is_some()));
+        linalg::scale_rows(&mut scaled, self.deviations.as_slice());
+        let overlaps = self.rows.times(&scaled)?;
+        let explained = linalg::product(&self.explained, &overlaps)?;
+        Ok((scaled, overlaps, explained))
+    }
+
+    /// With AAᵀ = UΛUᵀ, the columns of AᵀUΛ^(−½) are orthonormal, and in their span the covariance
+    /// is C = I − Λ^½UᵀMUΛ^½. So N = UΛ^(−½)(C^½ − I)Λ^(−½)Uᵀ.
+    fn correction(&self) -> Result<&Matrix> {
+        if let Some(correction) = self.correction.get() {
+            return Ok(correction);
+        }
+        let Eigen { values, mut vectors } =
+            linalg::symmetric_eigen(&self.rows.kernel()?)?.positive_part();
+        linalg::scale_columns(&mut vectors, values.map(f64::sqrt).as_slice());
+        let inner =
+            linalg::product(transposed(&vectors), &linalg::product(&self.explained, &vectors)?)?;
+        let inner = linalg::symmetric_eigen(&inner)?;
+        linalg::scale_columns(&mut vectors, values.map(f64::recip).as_slice());
+        let basis = linalg::product(&vectors, &inner.vectors)?;
+        let mut scaled = basis.clone();
+        let changes = inner.values.map(|share| (1.0 - share).max(0.0).sqrt() - 1.0);
+        linalg::scale_columns(&mut scaled, changes.as_slice());
+        let correction = linalg::product(&scaled, transposed(&basis))?;
+        Ok(self.correction.get_or_init(|| correction))
+    }
+}
+
+/// The centred form of the row x = 0, whose linear predictor is the user's intercept.
+fn zero_row(origin: &Vector) -> Matrix {
+    Matrix::from_iterator(origin.len() + 1, 1, [1.0].into_iter().chain(origin.iter().map(|x| -x)))
+}

@@ -1,0 +1,270 @@
+//! N(m, Σ) over the intercept and coefficients; also the location and scale of a Student-t.
+//!
+//! It is kept about an origin near the data, η = a + (x − origin)ᵀβ, where the intercept a is well
+//! determined whatever the columns' means. The user's intercept is a − originᵀβ.
+
+use std::borrow::Cow;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use serde::{Deserialize, Serialize};
+
+use super::{DualCovariance, all_finite, ensure_finite};
+use crate::data::{Design, Pass, Root, Table};
+use crate::kernels::{Panel, Shape, dispatch, dot};
+use crate::{Matrix, Result, Vector, ensure, ensure_room, linalg};
+
+#[derive(Serialize, Deserialize)]
+pub struct Gaussian {
+    intercept: bool,
+    #[serde(with = "crate::stored")]
+    origin: Vector,
+    #[serde(with = "crate::stored")]
+    centred_mean: Vector,
+    covariance: Covariance,
+    /// L⁻ᵀ for a precision factor L. It costs O(d³), so single rows and draws do without it.
+    #[serde(skip)]
+    inverse: OnceLock<Matrix>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub(crate) enum Covariance {
+    /// Σ⁻¹ = L Lᵀ
+    Precision {
+        #[serde(with = "crate::stored")]
+        lower: Matrix,
+    },
+    /// Σ = U Uᵀ
+    Root {
+        #[serde(with = "crate::stored")]
+        root: Matrix,
+    },
+    Dual(Box<DualCovariance>),
+}
+
+/// The covariance in the form that its users compute with.
+enum Form<'a> {
+    Root(&'a Matrix, Shape),
+    Dual(&'a DualCovariance),
+}
+
+impl Gaussian {
+    /// There is an intercept, first, if the mean is one longer than the origin.
+    pub(crate) fn new(origin: Vector, centred_mean: Vector, covariance: Covariance) -> Self {
+        let intercept = centred_mean.len() > origin.len();
+        Self { intercept, origin, centred_mean, covariance, inverse: OnceLock::new() }
+    }
+
+    pub fn parameters(&self) -> usize {
+        self.centred_mean.len()
+    }
+
+    pub(crate) fn is_finite(&self) -> bool {
+        all_finite(self.centred_mean.as_slice())
+    }
+
+    pub fn mean(&self) -> Vector {
+        let mut mean = self.centred_mean.clone();
+        self.move_origin(mean.as_mut_slice(), None);
+        mean
+    }
+
+    pub fn deviations(&self) -> Result<Vector> {
+        let variances = match self.form() {
+            Form::Root(root, _) => linalg::row_squares(&self.about(root, None)),
+            Form::Dual(dual) => dual.variances(&self.origin)?,
+        };
+        Ok(variances.map(f64::sqrt))
+    }
+
+    pub fn covariance(&self) -> Result<Matrix> {
+        let size = self.parameters();
+        ensure_room(3.0 * (size as f64).powi(2), || format!("a {size}×{size} covariance matrix"))?;
+        match self.form() {
+            Form::Root(root, _) => linalg::gram(&*self.about(root, None)),
+            Form::Dual(dual) => dual.matrix(&self.origin),
+        }
+    }
+
+    /// Turns standard normals, one run of [`Self::parameters`] for each draw, into draws.
+    pub fn colour(&self, normals: &mut [f64]) -> Result<()> {
+        let size = self.parameters();
+        ensure!(normals.len().is_multiple_of(size), "each draw takes {size} normals");
+        let as_matrix =
+            |normals: &[f64]| Matrix::from_column_slice(size, normals.len() / size, normals);
+        match &self.covariance {
+            Covariance::Precision { lower } => linalg::solve_lower_transposed(lower, normals),
+            Covariance::Root { root } => {
+                normals.copy_from_slice(linalg::product(root, &as_matrix(normals))?.as_slice());
+            }
+            Covariance::Dual(dual) => {
+                normals.copy_from_slice(dual.colour(as_matrix(normals))?.as_slice())
+            }
+        }
+        for draw in normals.chunks_exact_mut(size) {
+            draw.iter_mut()
+                .zip(self.centred_mean.as_slice())
+                .for_each(|(value, mean)| *value += mean);
+        }
+        self.move_origin(normals, None);
+        Ok(())
+    }
+
+    /// The mean of each row's linear predictor.
+    pub fn predict(&self, x: &Table, means: &mut [f64]) -> Result<()> {
+        let (design, mean) = self.design_for(x)?;
+        super::draws::multiply(&design, mean.as_slice(), means)
+    }
+
+    /// Each row's mean, and `factor` times the root of its variance plus `added_variance`.
+    pub fn predict_with_scale(
+        &self,
+        x: &Table,
+        outputs: [&mut [f64]; 2],
+        added_variance: f64,
+        factor: f64,
+    ) -> Result<()> {
+        self.predict_with_variance(x, outputs, |_, _, variances| {
+            dispatch!(|_simd| variances
+                .iter_mut()
+                .for_each(|value| *value = factor * (*value + added_variance).sqrt()))
+        })
+    }
+
+    /// The mean and variance of each row's linear predictor. `finish` is handed each block of them,
+    /// after the index of its first row, while it is still in cache. `variances` may be empty if
+    /// only `finish` wants them.
+    pub(crate) fn predict_with_variance(
+        &self,
+        x: &Table,
+        [means, variances]: [&mut [f64]; 2],
+        finish: impl Fn(usize, &mut [f64], &mut [f64]) + Sync,
+    ) -> Result<()> {
+        let size = self.parameters();
+        let few = x.rows() <= size / 8 + 1;
+        let by_blocks = match self.covariance {
+            Covariance::Precision { .. } => !few,
+            Covariance::Root { .. } => true,
+            Covariance::Dual(_) => false,
+        };
+        if by_blocks && let Form::Root(root, shape) = self.form() {
+            return self.sweep(x, root, shape, [means, variances], finish);
+        }
+        let mut found = Vec::with_capacity(x.rows());
+        if let Covariance::Precision { lower } = &self.covariance {
+            let mut rows = self.centred_rows(x, 0..x.rows())?;
+            for (row, values) in rows.as_mut_slice().chunks_exact_mut(size).enumerate() {
+                means[row] = dot(values, self.centred_mean.as_slice());
+                linalg::solve_lower(lower, values);
+                found.push(dot(values, values));
+            }
+        } else if let Covariance::Dual(dual) = &self.covariance {
+            self.predict(x, means)?;
+            let step = (4_000_000 / size).clamp(1, 256);
+            for first in (0..x.rows()).step_by(step) {
+                let rows = self.centred_rows(x, first..x.rows().min(first + step))?;
+                found.extend(&dual.quadratic_forms(rows)?);
+                crate::parallel::check_interrupt()?;
+            }
+        }
+        ensure_finite(all_finite(&found), x)?;
+        finish(0, means, &mut found);
+        variances.copy_from_slice(&found[..variances.len()]);
+        Ok(())
+    }
+
+    /// The covariance between the rows' linear predictors.
+    pub fn joint(&self, x: &Table) -> Result<Matrix> {
+        let count = x.rows() as f64;
+        let needed = count * (2.0 * count + 2.0 * self.parameters() as f64);
+        ensure_room(needed, || format!("the covariance between {count} rows"))?;
+        let rows = self.centred_rows(x, 0..x.rows())?;
+        ensure_finite(all_finite(rows.as_slice()), x)?;
+        match self.form() {
+            Form::Root(root, _) => linalg::gram(&linalg::product(linalg::transposed(&rows), root)?),
+            Form::Dual(dual) => dual.bilinear_forms(rows),
+        }
+    }
+
+    fn sweep(
+        &self,
+        x: &Table,
+        root: &Matrix,
+        shape: Shape,
+        outputs: [&mut [f64]; 2],
+        finish: impl Fn(usize, &mut [f64], &mut [f64]) + Sync,
+    ) -> Result<()> {
+        let (design, mean) = self.design_for(x)?;
+        let root = self.about(root, Some(&design.origin));
+        let (root, finite) = (Root::new(&root, shape, x)?, AtomicBool::new(true));
+        let pass = Pass::quadratic_by_row(&design);
+        pass.map_rows(
+            outputs,
+            |block, [means, variances], [products, squares]: &mut [Panel; 2]| {
+                block.squared_norms(&root, squares);
+                block.multiply(mean.as_slice(), products);
+                means.copy_from_slice(products.values(0));
+                if !all_finite(squares.values(0)) {
+                    return finite.store(false, Relaxed);
+                }
+                finish(block.start, means, squares.values_mut(0));
+                variances.copy_from_slice(&squares.values(0)[..variances.len()]);
+            },
+        )?;
+        ensure_finite(finite.into_inner(), x)
+    }
+
+    fn form(&self) -> Form<'_> {
+        match &self.covariance {
+            Covariance::Precision { lower } => {
+                let root = self.inverse.get_or_init(|| linalg::invert_lower(lower).transpose());
+                Form::Root(root, Shape::Upper)
+            }
+            Covariance::Root { root } => Form::Root(root, Shape::Full),
+            Covariance::Dual(dual) => Form::Dual(dual),
+        }
+    }
+
+    /// How to read X, and the mean about the origin that it is read at.
+    fn design_for<'a>(&self, x: &'a Table<'a>) -> Result<(Design<'a>, Vector)> {
+        x.ensure_columns(self.origin.len())?;
+        let design = Design::about(x, self.intercept, self.origin.as_slice());
+        let mut mean = self.centred_mean.clone();
+        self.move_origin(mean.as_mut_slice(), Some(&design.origin));
+        Ok((design, mean))
+    }
+
+    /// Some rows of the model matrix, as columns.
+    fn centred_rows(&self, x: &Table, rows: std::ops::Range<usize>) -> Result<Matrix> {
+        x.ensure_columns(self.origin.len())?;
+        let (size, first) = (self.parameters(), usize::from(self.intercept));
+        let mut out = linalg::zeros(size, rows.len());
+        for (row, out) in rows.zip(out.as_mut_slice().chunks_exact_mut(size)) {
+            out[..first].fill(1.0);
+            x.read_row(row, &mut out[first..]);
+            crate::kernels::add_scaled(&mut out[first..], -1.0, self.origin.as_slice());
+        }
+        Ok(out)
+    }
+
+    fn about<'a>(&self, root: &'a Matrix, origin: Option<&[f64]>) -> Cow<'a, Matrix> {
+        let mut root = Cow::Borrowed(root);
+        if self.intercept && origin != Some(self.origin.as_slice()) {
+            self.move_origin(root.to_mut().as_mut_slice(), origin);
+        }
+        root
+    }
+
+    /// Restates the intercept of each vector about another origin; `None` is the user's, zero.
+    fn move_origin(&self, vectors: &mut [f64], origin: Option<&[f64]>) {
+        if !self.intercept {
+            return;
+        }
+        let shift = origin.map(|origin| &self.origin - Vector::from_column_slice(origin));
+        let shift = shift.as_ref().unwrap_or(&self.origin).as_slice();
+        for vector in vectors.chunks_exact_mut(self.parameters()) {
+            vector[0] -= dot(shift, &vector[1..]);
+        }
+    }
+}
