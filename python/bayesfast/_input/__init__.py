@@ -7,7 +7,7 @@ anyway. pandas, polars and pyarrow are imported only once one of their objects t
 from .labels import learn_labels, read_labels
 from .matrix import Columns, Csr, Matrix, count_rows
 from .schema import Schema, learn_schema
-from .vectors import read_vector, read_weights
+from .vectors import read_finite_vector, read_vector, read_weights
 
 __all__ = [
     "Columns",
@@ -17,6 +17,7 @@ __all__ = [
     "count_rows",
     "learn_labels",
     "learn_schema",
+    "read_finite_vector",
     "read_labels",
     "read_vector",
     "read_weights",

@@ -28,6 +28,11 @@ class Schema:
         return None if self.column_names is None else np.array(self.column_names, dtype=object)
 
     @cached_property
+    def n_columns(self) -> int:
+        """The width of the design matrix, with factors expanded."""
+        return len(self.names) if self.factors else self.n_features_in
+
+    @cached_property
     def names(self) -> tuple[str, ...]:
         """A name for each column of the design matrix, with factors expanded."""
         return tuple(

@@ -38,6 +38,16 @@ def read_weights(sample_weight: object, n_rows_of: Matrix) -> Array | None:
     return read_vector(sample_weight, "sample_weight")
 
 
+def read_finite_vector(values: object, name: str, n_rows_of: Matrix) -> Array:
+    """One finite number for each row of a matrix, for a vector that no pass of the core checks."""
+    vector, n_rows = read_vector(values, name), count_rows(n_rows_of)
+    if len(vector) != n_rows:
+        raise ValueError(f"X has {n_rows} rows, but {name} has {len(vector)}.")
+    if not (finite := np.isfinite(vector)).all():
+        raise ValueError(f"{name} contains NaN or infinity at row {finite.argmin()}.")
+    return vector
+
+
 def open_vector(values: object, name: str) -> Array | Categories:
     """The values as categories, or as a 1-D array of any dtype."""
     if values is None:

@@ -1,0 +1,19 @@
+"""Bayesian linear and logistic regression: the full posterior, faster than a point estimate."""
+
+from . import _threads
+from ._classify import BayesianLogisticRegression
+from ._core import __version__
+from ._linear import BayesianLinearRegression, BayesianRidge
+from ._mcmc import MCMC
+from ._metropolis import metropolis_hastings
+
+__all__ = [
+    "MCMC",
+    "BayesianLinearRegression",
+    "BayesianLogisticRegression",
+    "BayesianRidge",
+    "__version__",
+    "metropolis_hastings",
+]
+
+_threads.register()

@@ -1,0 +1,73 @@
+"""What all estimators share: one fitted record, replaced whole, and the attributes read from it."""
+
+from typing import Any, ClassVar, Generic, Protocol, Self, TypeVar
+
+from sklearn.base import BaseEstimator
+from sklearn.exceptions import NotFittedError
+from sklearn.utils import Tags
+
+from ._input import Matrix, Schema
+from ._input.matrix import Array
+from ._state import State, stamp, unstamp
+
+
+class Fitted(Protocol):
+    @property
+    def schema(self) -> Schema: ...
+
+    def to_state(self) -> State: ...
+
+    @classmethod
+    def from_state(cls, state: State) -> Self: ...
+
+
+FittedT = TypeVar("FittedT", bound=Fitted)
+
+
+class Estimator(BaseEstimator, Generic[FittedT]):  # type: ignore[misc]
+    """A fit is stored in one assignment, so a failed call leaves the model as it was."""
+
+    _fitted_type: ClassVar[type[Fitted]]
+    _fitted: FittedT | None = None
+
+    @property
+    def _fit(self) -> FittedT:
+        if self._fitted is None:
+            raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit first.")
+        return self._fitted
+
+    @property
+    def n_features_in_(self) -> int:
+        """The number of columns of X, before categories are expanded."""
+        return self._fit.schema.n_features_in
+
+    @property
+    def feature_names_in_(self) -> Array:
+        """The names of the columns of X, if it had any."""
+        names = self._fit.schema.feature_names_in
+        if names is None:
+            raise AttributeError("feature_names_in_ is defined only when X has column names.")
+        return names
+
+    def _read(self, X: object, fit: FittedT) -> Matrix:
+        return fit.schema.read(X, type(self).__name__)
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return self._fitted is not None
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
+
+    def __getstate__(self) -> State:
+        attributes = dict(self.__dict__)
+        fitted = attributes.pop("_fitted", None)
+        return stamp({"attributes": attributes, "fitted": fitted and fitted.to_state()})
+
+    def __setstate__(self, state: State) -> None:
+        state = unstamp(state)
+        self.__dict__.update(state["attributes"])
+        if state["fitted"] is not None:
+            fitted: Any = self._fitted_type.from_state(state["fitted"])
+            self._fitted = fitted

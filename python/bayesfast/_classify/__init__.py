@@ -1,0 +1,5 @@
+"""Classifiers."""
+
+from .logistic import BayesianLogisticRegression
+
+__all__ = ["BayesianLogisticRegression"]

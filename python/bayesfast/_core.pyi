@@ -1,0 +1,110 @@
+from collections.abc import Callable
+from types import SimpleNamespace
+from typing import Any, ClassVar, TypeAlias, final
+
+from ._arguments import Floats
+from ._input import Matrix, Schema
+from ._input.matrix import Array
+
+_Prior: TypeAlias = float | Floats
+_Gamma: TypeAlias = tuple[float, float]
+# Columns, intercept, forgetting and prior mean.
+_Common: TypeAlias = tuple[int, bool, float, _Prior]
+
+__version__: str
+
+def instruction_set() -> str: ...
+def diagnose(draws: Floats) -> dict[str, Floats]: ...
+def metropolis_hastings(
+    log_density: object,
+    starts: Floats,
+    proposal: Callable[[int, Floats], tuple[Floats, float]] | None,
+    request: SimpleNamespace,
+) -> dict[str, Any]: ...
+def predict_draws(values: Floats, x: Matrix) -> Floats: ...
+def probabilities(log_odds: Floats) -> Floats: ...
+def quantiles_of_draws(values: Floats, x: Matrix, tail: float) -> Floats: ...
+
+@final
+class Gaussian:
+    @property
+    def parameters(self) -> int: ...
+    def mean(self) -> Floats: ...
+    def deviations(self) -> Floats: ...
+    def covariance(self) -> Floats: ...
+    def colour(self, normals: Floats) -> None: ...
+    def predict(self, x: Matrix) -> Floats: ...
+    def predict_with_scale(
+        self, x: Matrix, added_variance: float, factor: float
+    ) -> list[Floats]: ...
+    def joint(self, x: Matrix) -> Floats: ...
+    def to_state(self) -> dict[str, Any]: ...
+    @staticmethod
+    def from_state(state: dict[str, Any]) -> Gaussian: ...
+
+@final
+class LinearSettings:
+    @staticmethod
+    def normal_gamma(
+        common: _Common, prior_strength: _Prior | None, noise_prior: _Gamma, /
+    ) -> LinearSettings: ...
+    @staticmethod
+    def ridge(
+        common: _Common,
+        prior: tuple[_Prior | None, _Gamma],
+        noise: tuple[float | None, _Gamma],
+        standardize: bool,
+        search: tuple[str, float, int],
+        /,
+    ) -> LinearSettings: ...
+
+@final
+class LinearModel:
+    def __new__(
+        cls, settings: LinearSettings, x: Matrix, y: Array, weights: Array | None
+    ) -> LinearModel: ...
+    def with_settings(self, settings: LinearSettings) -> LinearModel: ...
+    def update(self, x: Matrix, y: Array, weights: Array | None) -> None: ...
+    def posterior(self, schema: Schema) -> LinearPosterior: ...
+    def to_state(self) -> dict[str, Any]: ...
+    @staticmethod
+    def from_state(state: dict[str, Any]) -> LinearModel: ...
+
+@final
+class LinearPosterior:
+    coefficients: Gaussian
+    noise_scale: float
+    noise_precision: float
+    degrees_of_freedom: float
+    noise_gamma: _Gamma | None
+    log_evidence: float
+    iterations: int
+    converged: bool
+    prior_precision: Floats
+
+@final
+class Link:
+    Logit: ClassVar[Link]
+    def log_odds(
+        self, posterior: Gaussian, x: Matrix, offset: Array | None, approximation: str
+    ) -> Floats: ...
+    def log_odds_of_draws(
+        self, values: Floats, x: Matrix, offset: Array | None, approximation: str
+    ) -> Floats: ...
+
+@final
+class Classifier:
+    def __new__(
+        cls,
+        link: Link,
+        design: tuple[int, bool, bool],
+        prior: tuple[_Prior, _Prior | None],
+        search: tuple[float, int],
+        /,
+    ) -> Classifier: ...
+    def fit(
+        self,
+        data: tuple[Matrix, Array, Array | None, Array | None],
+        request: SimpleNamespace | None,
+        /,
+    ) -> dict[str, Any]: ...

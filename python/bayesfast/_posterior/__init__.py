@@ -1,0 +1,7 @@
+"""Posteriors: one interface, whatever the method."""
+
+from .base import Posterior
+from .gaussian import GaussianPosterior, NormalGammaPosterior
+from .sampled import SampledPosterior
+
+__all__ = ["GaussianPosterior", "NormalGammaPosterior", "Posterior", "SampledPosterior"]

@@ -1,0 +1,149 @@
+"""Posteriors in closed form: a Gaussian, and the Student-t that an unknown noise makes of it."""
+
+import math
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from scipy import special
+
+from .. import _arguments as check
+from .. import _core
+from .._arguments import Floats, RandomState
+from .._input import Schema
+from .._state import State
+from .base import Posterior, read_only
+
+
+class GaussianPosterior(Posterior, kind="gaussian"):
+    """A multivariate normal posterior. For a Laplace fit, ``mean`` is the mode."""
+
+    _gaussian: _core.Gaussian
+
+    def __init__(self, schema: Schema, gaussian: _core.Gaussian) -> None:
+        self.__dict__.update(_schema=schema, _gaussian=gaussian)
+
+    @cached_property
+    def mean(self) -> Floats:
+        return read_only(self._gaussian.mean())
+
+    @cached_property
+    def std(self) -> Floats:
+        return read_only(self._scale * math.sqrt(self._inflation))
+
+    @cached_property
+    def cov(self) -> Floats:
+        return read_only(self._inflated(self._gaussian.covariance()))
+
+    def interval(self, level: float = 0.95) -> Floats:
+        reach = self._quantile(level) * self._scale
+        return np.column_stack([self.mean - reach, self.mean + reach])
+
+    def sample(self, size: int, random_state: RandomState = None) -> Floats:
+        return self._draw(check.count(size, "size", least=0), check.generator(random_state))[0]
+
+    @cached_property
+    def _scale(self) -> Floats:
+        return read_only(self._gaussian.deviations())
+
+    @property
+    def _inflation(self) -> float:
+        """A variance over its squared scale."""
+        return 1.0
+
+    def _inflated(self, scale_matrix: Floats) -> Floats:
+        inflation = self._inflation
+        if math.isinf(inflation):
+            return np.where(scale_matrix == 0, 0.0, np.copysign(math.inf, scale_matrix))
+        if inflation != 1:
+            scale_matrix *= inflation
+        return scale_matrix
+
+    def _quantile(self, level: float) -> float:
+        """Half of a central interval, in scales."""
+        return -float(special.ndtri(check.tail(level)))
+
+    def _log_density(self, standardised: Floats) -> Floats:
+        return -0.5 * (standardised**2 + math.log(math.tau))
+
+    def _draw(self, size: int, rng: np.random.Generator) -> tuple[Floats, Floats | float]:
+        """Draws, and the factor by which each one's noise differs from the noise scale."""
+        draws = rng.standard_normal((size, self._gaussian.parameters))
+        self._gaussian.colour(draws)
+        return draws, 1.0
+
+    def _own_state(self) -> State:
+        return {"gaussian": self._gaussian.to_state()}
+
+    @classmethod
+    def _from_own_state(cls, schema: Schema, state: State) -> Self:
+        return cls(schema, _core.Gaussian.from_state(state["gaussian"]))
+
+
+class NormalGammaPosterior(GaussianPosterior, kind="normal_gamma"):
+    """Student-t coefficients, with a gamma posterior for the noise precision.
+
+    Attributes
+    ----------
+    df : float
+        The degrees of freedom. ``std`` and ``cov`` are infinite for ``df`` of 2 or less.
+    """
+
+    df: float
+    _noise_gamma: tuple[float, float]
+
+    def __init__(
+        self, schema: Schema, gaussian: _core.Gaussian, df: float, noise_gamma: tuple[float, float]
+    ) -> None:
+        self.__dict__.update(_schema=schema, _gaussian=gaussian, df=df, _noise_gamma=noise_gamma)
+
+    @property
+    def scale(self) -> Floats:
+        """The Student-t scales, which under the default prior are the classical standard errors."""
+        return self._scale
+
+    @property
+    def noise_precision(self) -> Any:
+        """The posterior of 1/σ², as a frozen SciPy gamma distribution."""
+        from scipy.stats import gamma  # slow to import
+
+        return gamma(self._noise_gamma[0], scale=1 / self._noise_gamma[1])
+
+    @property
+    def noise_variance(self) -> Any:
+        """The posterior of σ², as a frozen SciPy inverse-gamma distribution."""
+        from scipy.stats import invgamma
+
+        return invgamma(self._noise_gamma[0], scale=self._noise_gamma[1])
+
+    @property
+    def _inflation(self) -> float:
+        return self.df / (self.df - 2) if self.df > 2 else math.inf
+
+    def _quantile(self, level: float) -> float:
+        return -float(special.stdtrit(self.df, check.tail(level)))
+
+    def _log_density(self, standardised: Floats) -> Floats:
+        constant = float(special.betaln(self.df / 2, 0.5)) + 0.5 * math.log(self.df)
+        return -(self.df + 1) / 2 * np.log1p(standardised**2 / self.df) - constant
+
+    def _draw(self, size: int, rng: np.random.Generator) -> tuple[Floats, Floats | float]:
+        # A bandit draws one at a time, and scalar arithmetic is several times quicker.
+        squares = rng.chisquare(self.df) if size == 1 else rng.chisquare(self.df, (size, 1))
+        factors = (self.df / (squares + 1e-200)) ** 0.5
+        draws = rng.standard_normal((size, self._gaussian.parameters))
+        draws *= factors
+        self._gaussian.colour(draws)
+        return draws, factors
+
+    def _notes(self) -> tuple[str, ...]:
+        noise = math.sqrt(self._noise_gamma[1] / self._noise_gamma[0])
+        return (f"Student-t with {self.df:g} degrees of freedom; noise sd {noise:.4g}",)
+
+    def _own_state(self) -> State:
+        return super()._own_state() | {"df": self.df, "noise_gamma": list(self._noise_gamma)}
+
+    @classmethod
+    def _from_own_state(cls, schema: Schema, state: State) -> Self:
+        gaussian, (shape, rate) = _core.Gaussian.from_state(state["gaussian"]), state["noise_gamma"]
+        return cls(schema, gaussian, state["df"], (shape, rate))

@@ -1,0 +1,125 @@
+"""A posterior given by draws."""
+
+import warnings
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from sklearn.exceptions import ConvergenceWarning
+
+from .. import _arguments as check
+from .._arguments import Floats, RandomState
+from .._input import Schema
+from .._mcmc import MCMC
+from .._state import State
+from .base import Posterior, read_only
+
+ARRAYS = ("draws", "r_hat", "ess_bulk", "ess_tail", "mcse")
+FACTS = ("acceptance_rate", "sampler", "thin", "rows_per_step")
+
+
+class SampledPosterior(Posterior, kind="sampled"):
+    """Draws from Markov chains, with their diagnostics.
+
+    Attributes
+    ----------
+    draws : ndarray of shape (chain, draw, p)
+    r_hat, ess_bulk, ess_tail, mcse : ndarray of shape (p,)
+        Rank-normalised split R̂, bulk and tail effective sample sizes, and the Monte Carlo standard
+        error of the mean (Vehtari et al., 2021). NaN with fewer than 4 draws a chain.
+    acceptance_rate : float
+        The share of proposals accepted after warm-up.
+    sampler : str
+        The sampler that made the draws.
+    thin : int
+        Steps for each kept draw.
+    rows_per_step : float
+        The mean number of rows of X that one step of one chain read.
+    """
+
+    draws: Floats
+    r_hat: Floats
+    ess_bulk: Floats
+    ess_tail: Floats
+    mcse: Floats
+    acceptance_rate: float
+    sampler: str
+    thin: int
+    rows_per_step: float
+
+    def __init__(self, schema: Schema, run: State) -> None:
+        self.__dict__.update({name: read_only(run[name]) for name in ARRAYS})
+        self.__dict__.update({name: run[name] for name in FACTS}, _schema=schema)
+
+    @classmethod
+    def from_run(cls, schema: Schema, chains: dict[str, Any], mcmc: MCMC) -> Self:
+        """Wraps the core's result, with a warning if it has not converged."""
+        draws = chains["draws"].reshape(mcmc.chains, mcmc.draws, -1)
+        posterior = cls(schema, chains | chains["diagnostics"] | {"draws": draws})
+        if not chains["converged"]:
+            warnings.warn(posterior._shortfall(mcmc), ConvergenceWarning, stacklevel=3)
+        return posterior
+
+    @property
+    def hyper_draws(self) -> dict[str, Floats]:
+        """Draws of hyperparameters, by name; empty for a model that has none."""
+        return {}
+
+    @cached_property
+    def mean(self) -> Floats:
+        return read_only(self._pooled.mean(axis=0))
+
+    @cached_property
+    def std(self) -> Floats:
+        return read_only(self._pooled.std(axis=0, ddof=self._ddof))
+
+    @cached_property
+    def cov(self) -> Floats:
+        return read_only(np.atleast_2d(np.cov(self._pooled, rowvar=False, ddof=self._ddof)))
+
+    def interval(self, level: float = 0.95) -> Floats:
+        tail = check.tail(level)
+        return np.quantile(self._pooled, [tail, 1 - tail], axis=0).T
+
+    def sample(self, size: int, random_state: RandomState = None) -> Floats:
+        """Kept draws picked at random, of shape (size, p); none twice unless there are too few."""
+        size, rng = check.count(size, "size", least=0), check.generator(random_state)
+        return rng.choice(self._pooled, size, replace=size > len(self._pooled))
+
+    @property
+    def _pooled(self) -> Floats:
+        return self.draws.reshape(-1, self.draws.shape[2])
+
+    @property
+    def _ddof(self) -> int:
+        return int(len(self._pooled) > 1)
+
+    def _shortfall(self, mcmc: MCMC) -> str:
+        worst, ess = np.argmax(self.r_hat), np.minimum(self.ess_bulk, self.ess_tail)
+        if mcmc.draws < 200:
+            remedy = "Keep more draws"
+        elif mcmc.step_size is not None:
+            remedy = "Leave step_size=None so that the walk tunes itself, or raise thin"
+        else:
+            remedy = f"Run longer, with thin={10 * self.thin} or more draws and warmup"
+        return (
+            f"The chains have not converged: R-hat is {self.r_hat[worst]:.3f} for "
+            f"{self.names[worst]!r} (at most 1.01 is wanted), and the least effective sample size "
+            f"is {ess.min():.0f} ({100 * mcmc.chains} is wanted), with {self.acceptance_rate:.0%} "
+            f"of {self.sampler} proposals accepted. {remedy}, in bayesfast.MCMC."
+        )
+
+    def _diagnostic_columns(self) -> dict[str, Floats]:
+        return {"r_hat": self.r_hat, "ess_bulk": self.ess_bulk, "ess_tail": self.ess_tail}
+
+    def _notes(self) -> tuple[str, ...]:
+        chains, draws, _ = self.draws.shape
+        run = f"{chains} chains of {draws} draws by the {self.sampler} sampler"
+        return (f"{run}, thinned by {self.thin}; {self.acceptance_rate:.0%} accepted",)
+
+    def _own_state(self) -> State:
+        return {name: getattr(self, name) for name in ARRAYS + FACTS}
+
+    @classmethod
+    def _from_own_state(cls, schema: Schema, state: State) -> Self:
+        return cls(schema, state)

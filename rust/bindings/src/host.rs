@@ -1,0 +1,41 @@
+//! Running the core without the GIL, and carrying errors across in both directions.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use bayesfast_core::{Error, Result};
+use pyo3::exceptions::{PyMemoryError, PyRuntimeError, PyValueError};
+use pyo3::prelude::*;
+
+/// Runs `work` with the GIL released.
+pub fn detached<T: Send>(py: Python, work: impl FnOnce() -> Result<T> + Send) -> PyResult<T> {
+    py.detach(|| attached(work))
+}
+
+/// Runs `work` as it is, for jobs too short to be worth a thread switch. A panic becomes an
+/// ordinary exception, which `except Exception` can catch.
+pub fn attached<T>(work: impl FnOnce() -> Result<T>) -> PyResult<T> {
+    let outcome = catch_unwind(AssertUnwindSafe(work));
+    outcome
+        .map_err(|_| PyRuntimeError::new_err("internal error in bayesfast; please report it"))?
+        .map_err(raise)
+}
+
+pub fn raise(error: Error) -> PyErr {
+    match error {
+        Error::Host(error) => match error.downcast::<PyErr>() {
+            Ok(original) => *original,
+            Err(other) => PyRuntimeError::new_err(other.to_string()),
+        },
+        Error::TooLarge { .. } => PyMemoryError::new_err(error.to_string()),
+        _ => PyValueError::new_err(error.to_string()),
+    }
+}
+
+/// Calls into Python from the core. An exception travels back through it unchanged.
+pub fn call_back<T>(call: impl FnOnce(Python) -> PyResult<T>) -> Result<T> {
+    Python::attach(call).map_err(|error| Error::Host(Box::new(error)))
+}
+
+pub fn check_signals() -> Result<()> {
+    call_back(|py| py.check_signals())
+}

@@ -1,0 +1,145 @@
+//! Borrowing the buffers that `bayesfast._input` prepares.
+
+use bayesfast_core::data::{Column, Compressed, Dataset, Floats, Indices, Table, Values};
+use bayesfast_core::prior::Argument;
+use bayesfast_core::{Matrix, Vector};
+use ndarray::{ArrayView, Dimension, Ix1, Ix2};
+use numpy::{
+    Element, PyArray, PyArrayDescrMethods, PyArrayMethods, PyUntypedArray, PyUntypedArrayMethods,
+};
+use pyo3::exceptions::PyTypeError;
+use pyo3::prelude::*;
+
+use crate::host::raise;
+
+pub type Array<'py> = Bound<'py, PyUntypedArray>;
+
+fn unreadable(array: &Array) -> PyErr {
+    PyTypeError::new_err(format!(
+        "cannot read a {}-d array of {} here",
+        array.ndim(),
+        array.dtype()
+    ))
+}
+
+/// Arrays are viewed without registering a borrow, whose cost grows with the square of the number
+/// of columns that share a buffer.
+pub fn view<'a, T: Element, D: Dimension + 'a>(array: &'a Array) -> PyResult<ArrayView<'a, T, D>> {
+    let typed = array.cast::<PyArray<T, D>>().ok().filter(|_| array.is_aligned());
+    // SAFETY: the type, number of axes and alignment are checked, the view lives no longer than
+    // the reference that keeps the array alive, and this crate writes only to arrays that it made.
+    typed.map(|typed| unsafe { typed.as_array() }).ok_or_else(|| unreadable(array))
+}
+
+pub fn slice<'a, T: Element, D: Dimension + 'a>(array: &'a Array) -> PyResult<&'a [T]> {
+    view::<T, D>(array)?.to_slice().ok_or_else(|| unreadable(array))
+}
+
+/// Applies `$convert` to a view of the array in its own element type.
+macro_rules! by_element {
+    ($array:expr, $axes:ty, $convert:path) => {{
+        let dtype = $array.dtype();
+        match (dtype.kind(), dtype.itemsize()) {
+            (b'f', 8) => view::<f64, $axes>($array).map($convert),
+            (b'f', 4) => view::<f32, $axes>($array).map($convert),
+            (b'i', 8) => view::<i64, $axes>($array).map($convert),
+            (b'i', 4) => view::<i32, $axes>($array).map($convert),
+            (b'i', 2) => view::<i16, $axes>($array).map($convert),
+            (b'i', 1) => view::<i8, $axes>($array).map($convert),
+            (b'u', 8) => view::<u64, $axes>($array).map($convert),
+            (b'u', 4) => view::<u32, $axes>($array).map($convert),
+            (b'u', 2) => view::<u16, $axes>($array).map($convert),
+            (b'u', 1) => view::<u8, $axes>($array).map($convert),
+            _ => view::<bool, $axes>($array).map($convert),
+        }
+    }};
+}
+
+pub fn values<'a>(array: &'a Array) -> PyResult<Values<'a>> {
+    by_element!(array, Ix1, Values::from)
+}
+
+pub fn optional_values<'a>(array: &'a Option<Array>) -> PyResult<Option<Values<'a>>> {
+    array.as_ref().map(values).transpose()
+}
+
+/// X in one of its three forms, held so that its buffers can be borrowed.
+pub enum Predictors<'py> {
+    Dense(Array<'py>),
+    Columns(usize, Vec<(Vec<Array<'py>>, Option<usize>)>, Vec<String>),
+    Compressed(usize, Array<'py>, Array<'py>, Array<'py>),
+}
+
+impl<'py> FromPyObject<'_, 'py> for Predictors<'py> {
+    type Error = PyErr;
+
+    fn extract(object: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
+        if let Ok(array) = object.cast::<PyUntypedArray>() {
+            return Ok(Self::Dense(array.to_owned()));
+        }
+        match object.len()? {
+            3 => object.extract().map(|(rows, columns, names)| Self::Columns(rows, columns, names)),
+            _ => object
+                .extract()
+                .map(|(width, starts, at, data)| Self::Compressed(width, starts, at, data)),
+        }
+    }
+}
+
+impl Predictors<'_> {
+    pub fn table(&self) -> PyResult<Table<'_>> {
+        match self {
+            Self::Dense(array) => by_element!(array, Ix2, Table::from_array),
+            Self::Columns(rows, columns, names) => {
+                let columns = columns.iter().map(|(chunks, indicators)| {
+                    Ok(Column::new(
+                        chunks.iter().map(values).collect::<PyResult<Vec<_>>>()?,
+                        *indicators,
+                    ))
+                });
+                Table::from_columns(*rows, columns.collect::<PyResult<_>>()?, names.clone())
+                    .map_err(raise)
+            }
+            Self::Compressed(width, starts, columns, data) => {
+                let indices = match starts.dtype().itemsize() {
+                    4 => Indices::Narrow(slice::<_, Ix1>(starts)?, slice::<_, Ix1>(columns)?),
+                    _ => Indices::Wide(slice::<_, Ix1>(starts)?, slice::<_, Ix1>(columns)?),
+                };
+                let data = match data.dtype().itemsize() {
+                    4 => Floats::F32(slice::<_, Ix1>(data)?),
+                    _ => Floats::F64(slice::<_, Ix1>(data)?),
+                };
+                Compressed::new(*width, indices, data).map(Table::from_compressed).map_err(raise)
+            }
+        }
+    }
+}
+
+pub fn dataset<'a>(
+    x: &'a Table<'a>,
+    y: &'a Array,
+    weights: &'a Option<Array>,
+) -> PyResult<Dataset<'a>> {
+    Dataset::new(x, values(y)?, optional_values(weights)?).map_err(raise)
+}
+
+/// A prior's mean or precision: a float, or a float64 array of one or two axes.
+pub struct PriorArgument(pub Argument);
+
+impl FromPyObject<'_, '_> for PriorArgument {
+    type Error = PyErr;
+
+    fn extract(object: Borrowed<PyAny>) -> PyResult<Self> {
+        let Ok(array) = object.cast::<PyUntypedArray>() else {
+            return object.extract().map(|number| Self(Argument::Number(number)));
+        };
+        Ok(Self(match *array.shape() {
+            [rows, columns] => Argument::Matrix(Matrix::from_row_iterator(
+                rows,
+                columns,
+                view::<f64, Ix2>(&array)?.into_iter().copied(),
+            )),
+            _ => Argument::Vector(Vector::from_vec(view::<f64, Ix1>(&array)?.to_vec())),
+        }))
+    }
+}

@@ -1,0 +1,37 @@
+//! `bayesfast._core`: converts arguments, releases the GIL and maps errors. No mathematics.
+
+mod classify;
+mod host;
+mod input;
+mod linear;
+mod mcmc;
+mod output;
+mod posterior;
+mod threads;
+
+use pyo3::prelude::*;
+
+#[pymodule]
+mod _core {
+    use super::*;
+    #[pymodule_export]
+    use crate::classify::{Classifier, Link, probabilities};
+    #[pymodule_export]
+    use crate::linear::{LinearModel, LinearPosterior, LinearSettings};
+    #[pymodule_export]
+    use crate::mcmc::{diagnose, metropolis_hastings};
+    #[pymodule_export]
+    use crate::posterior::{Gaussian, predict_draws, quantiles_of_draws};
+
+    /// The name of the SIMD instruction set in use.
+    #[pyfunction]
+    fn instruction_set() -> &'static str {
+        bayesfast_core::kernels::instruction_set()
+    }
+
+    #[pymodule_init]
+    fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {
+        bayesfast_core::parallel::set_interrupt_hook(host::check_signals);
+        module.add("__version__", env!("CARGO_PKG_VERSION"))
+    }
+}

@@ -1,0 +1,212 @@
+//! The linear models.
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use bayesfast_core::linear::{self, Hyperprior, Method, NormalGamma, Ridge, Settings, Update};
+use bayesfast_core::prior::{PrecisionRoot, checked_mean};
+use bayesfast_core::{Error, Vector};
+use numpy::ToPyArray;
+use pyo3::prelude::*;
+use pyo3::sync::MutexExt;
+
+use crate::host::{attached, detached, raise};
+use crate::input::{Array, Predictors, PriorArgument, dataset};
+use crate::output::{Floats, from_state, to_state};
+use crate::posterior::Gaussian;
+
+/// Updates of fewer multiply-adds than this keep the GIL.
+const BRIEF_UPDATE: usize = 100_000;
+
+#[pyclass(frozen, module = "bayesfast._core")]
+pub struct LinearSettings(Settings);
+
+/// The number of columns, the intercept, the forgetting factor and the prior mean.
+#[derive(FromPyObject)]
+struct Common(usize, bool, f64, PriorArgument);
+
+impl Common {
+    fn settings(self, method: impl FnOnce(Vector) -> Method) -> PyResult<LinearSettings> {
+        let Self(columns, intercept, forgetting, PriorArgument(mean)) = self;
+        let method = method(checked_mean(mean, columns).map_err(raise)?);
+        Ok(LinearSettings(Settings { method, intercept, forgetting }))
+    }
+}
+
+type Gamma = (f64, f64);
+
+fn hyperprior((shape, rate): Gamma) -> Hyperprior {
+    Hyperprior { shape, rate }
+}
+
+pub fn precision(
+    given: Option<PriorArgument>,
+    columns: usize,
+    name: &str,
+) -> PyResult<Option<PrecisionRoot>> {
+    attached(|| given.map(|given| PrecisionRoot::new(given.0, columns, name)).transpose())
+}
+
+#[pymethods]
+impl LinearSettings {
+    #[staticmethod]
+    fn normal_gamma(
+        common: Common,
+        prior_strength: Option<PriorArgument>,
+        noise_prior: Gamma,
+    ) -> PyResult<Self> {
+        let prior_strength = precision(prior_strength, common.0, "prior_strength")?;
+        let noise_prior = hyperprior(noise_prior);
+        common.settings(|prior_mean| {
+            Method::NormalGamma(NormalGamma { prior_mean, prior_strength, noise_prior })
+        })
+    }
+
+    #[staticmethod]
+    fn ridge(
+        common: Common,
+        prior: (Option<PriorArgument>, Gamma),
+        noise: (Option<f64>, Gamma),
+        standardize: bool,
+        search: (String, f64, usize),
+    ) -> PyResult<Self> {
+        let prior_precision = precision(prior.0, common.0, "prior_precision")?;
+        let (update, tolerance, most_iterations) = search;
+        common.settings(|prior_mean| {
+            Method::Ridge(Ridge {
+                prior_mean,
+                prior_precision,
+                noise_precision: noise.0,
+                prior_hyperprior: hyperprior(prior.1),
+                noise_hyperprior: hyperprior(noise.1),
+                standardize,
+                update: if update == "em" { Update::Em } else { Update::MacKay },
+                tolerance,
+                most_iterations,
+            })
+        })
+    }
+}
+
+/// The model, and the Python object for its current posterior once that has been asked for.
+type Guarded = (linear::LinearModel, Option<Py<LinearPosterior>>);
+
+#[pyclass(frozen, module = "bayesfast._core")]
+pub struct LinearModel(Mutex<Guarded>);
+
+impl LinearModel {
+    fn wrap(model: linear::LinearModel) -> Self {
+        Self(Mutex::new((model, None)))
+    }
+
+    fn lock(&self, py: Python) -> MutexGuard<'_, Guarded> {
+        self.0.lock_py_attached(py).unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+#[pymethods]
+impl LinearModel {
+    #[new]
+    fn new(
+        py: Python,
+        settings: &LinearSettings,
+        x: Predictors,
+        y: Array,
+        weights: Option<Array>,
+    ) -> PyResult<Self> {
+        let x = x.table()?;
+        let data = dataset(&x, &y, &weights)?;
+        detached(py, || linear::LinearModel::new(settings.0.clone(), &data)).map(Self::wrap)
+    }
+
+    fn with_settings(&self, py: Python, settings: &LinearSettings) -> Self {
+        Self::wrap(self.lock(py).0.with_settings(settings.0.clone()))
+    }
+
+    fn update(&self, py: Python, x: Predictors, y: Array, weights: Option<Array>) -> PyResult<()> {
+        let x = x.table()?;
+        let (data, (model, posterior)) = (dataset(&x, &y, &weights)?, &mut *self.lock(py));
+        match x.rows().saturating_mul(x.columns().pow(2)) < BRIEF_UPDATE {
+            true => attached(|| model.update(&data))?,
+            false => detached(py, || model.update(&data))?,
+        }
+        *posterior = None;
+        Ok(())
+    }
+
+    /// The same object until the next update. `schema.names` is read only to word an error.
+    fn posterior(&self, py: Python, schema: &Bound<PyAny>) -> PyResult<Py<LinearPosterior>> {
+        let (model, known) = &mut *self.lock(py);
+        if let Some(known) = known {
+            return Ok(known.clone_ref(py));
+        }
+        let posterior = match detached(py, || Ok(model.posterior()))? {
+            Err(Error::Undetermined { index, .. }) => {
+                let column = format!("column '{}'", schema.getattr("names")?.get_item(index)?);
+                return Err(raise(Error::Undetermined { index, column }));
+            }
+            outcome => outcome.map_err(raise)?,
+        };
+        Ok(known.insert(Py::new(py, LinearPosterior(posterior))?).clone_ref(py))
+    }
+
+    fn to_state<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        to_state(py, &self.lock(py).0)
+    }
+
+    #[staticmethod]
+    fn from_state(state: &Bound<PyAny>) -> PyResult<Self> {
+        from_state(state).map(Self::wrap)
+    }
+}
+
+#[pyclass(frozen, module = "bayesfast._core")]
+pub struct LinearPosterior(Arc<linear::LinearPosterior>);
+
+#[pymethods]
+impl LinearPosterior {
+    #[getter]
+    fn coefficients(&self) -> Gaussian {
+        Gaussian(self.0.coefficients.clone())
+    }
+
+    #[getter]
+    fn noise_scale(&self) -> f64 {
+        self.0.noise_scale()
+    }
+
+    #[getter]
+    fn noise_precision(&self) -> f64 {
+        self.0.noise_precision
+    }
+
+    #[getter]
+    fn degrees_of_freedom(&self) -> f64 {
+        self.0.degrees_of_freedom
+    }
+
+    #[getter]
+    fn noise_gamma(&self) -> Option<(f64, f64)> {
+        self.0.noise_gamma
+    }
+
+    #[getter]
+    fn log_evidence(&self) -> f64 {
+        self.0.log_evidence
+    }
+
+    #[getter]
+    fn iterations(&self) -> usize {
+        self.0.learned.as_ref().map_or(1, |learned| learned.iterations)
+    }
+
+    #[getter]
+    fn converged(&self) -> bool {
+        self.0.learned.as_ref().is_none_or(|learned| learned.converged)
+    }
+
+    /// Empty unless it was learned.
+    #[getter]
+    fn prior_precision<'py>(&self, py: Python<'py>) -> Floats<'py> {
+        self.0.learned.as_ref().map_or(&[][..], |learned| &learned.prior_precision).to_pyarray(py)
+    }
+}

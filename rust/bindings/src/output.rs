@@ -1,0 +1,49 @@
+//! Handing results and saved state to Python.
+
+use bayesfast_core::{Matrix, Result, Vector, ensure_room};
+use numpy::{IntoPyArray, PyArray1, PyArray2, PyArrayMethods};
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::host::{detached, raise};
+
+pub type Floats<'py> = Bound<'py, PyArray1<f64>>;
+pub type Grid<'py> = Bound<'py, PyArray2<f64>>;
+
+/// New arrays of one length, which `fill` writes with the GIL released. NumPy allocates them
+/// because it asks for huge pages, which spares a large result most of its page faults.
+pub fn filled<'py, const COUNT: usize>(
+    py: Python<'py>,
+    (rows, per_row): (usize, usize),
+    fill: impl FnOnce([&mut [f64]; COUNT]) -> Result<()> + Send,
+) -> PyResult<[Floats<'py>; COUNT]> {
+    let what = || format!("a result of {rows}×{per_row} numbers");
+    ensure_room(rows as f64 * per_row as f64 * COUNT as f64, what).map_err(raise)?;
+    let arrays = [(); COUNT].map(|()| Floats::clone(&PyArray1::zeros(py, rows * per_row, false)));
+    // SAFETY: the arrays are new, so nothing else can reach their memory.
+    let slices = arrays.each_ref().map(|array| unsafe { array.as_slice_mut() }.unwrap_or_default());
+    detached(py, || fill(slices))?;
+    Ok(arrays)
+}
+
+pub fn vector(py: Python, vector: Vector) -> Floats {
+    Vec::from(vector.data).into_pyarray(py)
+}
+
+/// Row- and column-major order are the same for a symmetric matrix.
+pub fn symmetric(py: Python, matrix: Matrix) -> PyResult<Grid> {
+    let shape = matrix.shape();
+    Vec::from(matrix.data).into_pyarray(py).reshape(shape)
+}
+
+/// Nested dicts of numbers, strings and bytes.
+pub fn to_state<'py>(py: Python<'py>, value: &impl Serialize) -> PyResult<Bound<'py, PyAny>> {
+    Ok(pythonize::pythonize(py, value)?)
+}
+
+pub fn from_state<T: DeserializeOwned>(state: &Bound<PyAny>) -> PyResult<T> {
+    pythonize::depythonize(state)
+        .map_err(|error| PyValueError::new_err(format!("the saved model is damaged: {error}")))
+}
