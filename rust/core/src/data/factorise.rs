@@ -10,7 +10,7 @@ use crate::kernels::{self, Panel, Upcoming};
 use crate::{Matrix, Result, Vector, ensure, ensure_room, linalg};
 
 /// Columns whose rounding errors the factorisation would magnify by more than this are refined.
-const MAGNIFICATION_LIMIT: f64 = 1e5;
+const MAGNIFICATION_LIMIT: f64 = 1e4;
 /// A residual this small beside its column can be factorised coarsely: `COARSE_SHIFT` then moves
 /// the column by less than its own rounding.
 const NEGLIGIBLE: f64 = 1e-11;

@@ -101,20 +101,20 @@ macro_rules! dispatch {
     (|$simd:ident| $body:expr) => {
         match $crate::kernels::current() {
             #[cfg(target_arch = "x86_64")]
-            pulp::Arch::V4($simd) => $simd.vectorize(
+            pulp::Arch::V4($simd) => $simd.vectorize($crate::kernels::once(
                 #[inline(always)]
                 || $body,
-            ),
+            )),
             #[cfg(target_arch = "x86_64")]
-            pulp::Arch::V3($simd) => $simd.vectorize(
+            pulp::Arch::V3($simd) => $simd.vectorize($crate::kernels::once(
                 #[inline(always)]
                 || $body,
-            ),
+            )),
             #[cfg(target_arch = "aarch64")]
-            pulp::Arch::Neon($simd) => $simd.vectorize(
+            pulp::Arch::Neon($simd) => $simd.vectorize($crate::kernels::once(
                 #[inline(always)]
                 || $body,
-            ),
+            )),
             _ => {
                 let $simd = pulp::Scalar;
                 $body
@@ -123,6 +123,12 @@ macro_rules! dispatch {
     };
 }
 pub(crate) use dispatch;
+
+/// Makes a closure `FnOnce` only. Any other kind is called through a shim that is not inlined.
+#[inline(always)]
+pub fn once<R>(closure: impl FnOnce() -> R) -> impl FnOnce() -> R {
+    closure
+}
 
 /// The instruction sets that this machine can run, best first.
 fn available() -> Vec<(&'static str, Arch)> {

@@ -26,7 +26,7 @@ pub use instruction_set::Lanes;
 pub use instruction_set::instruction_set;
 #[cfg(test)]
 pub(crate) use instruction_set::on_every_instruction_set;
-pub(crate) use instruction_set::{current, dispatch};
+pub(crate) use instruction_set::{current, dispatch, once};
 pub(crate) use moments::{Moments, add_moments};
 pub use pack::Pack;
 pub(crate) use pack::{packs, packs_mut};

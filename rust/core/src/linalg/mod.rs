@@ -73,7 +73,7 @@ pub fn row_squares(matrix: &Matrix) -> crate::Vector {
 
 /// Adds the lower triangle of `other`, touching none of the memory above it.
 pub fn add_lower(total: &mut Matrix, other: Matrix) {
-    let size = total.nrows();
+    let size = total.nrows().max(1);
     let columns =
         total.as_mut_slice().chunks_exact_mut(size).zip(other.as_slice().chunks_exact(size));
     for (index, (total, other)) in columns.enumerate() {
