@@ -30,4 +30,5 @@ class ClassifierFit:
 
     @classmethod
     def from_state(cls, state: State) -> Self:
-        return cls(**state | {"posterior": Posterior._from_state(state["posterior"])})
+        values: State = state | {"posterior": Posterior._from_state(state["posterior"])}
+        return cls(**values)

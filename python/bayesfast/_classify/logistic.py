@@ -20,7 +20,7 @@ class BayesianLogisticRegression(LinkClassifier):
         Whether the weak prior is placed on standardised columns, so that units do not matter. A
         column with two values is scaled by its range, and any other by its sd.
     method : {"auto", "laplace", "mcmc"} or MCMC, default "auto"
-        "laplace" is the Gaussian at the mode, and so is "auto". MCMC draws from the exact posterior.
+        "laplace" is the Gaussian at the mode, and so is "auto". MCMC is exact.
     fit_intercept : bool, default True
         Whether to add an intercept, which has a flat prior.
     tol : float, default 1e-5
@@ -30,7 +30,7 @@ class BayesianLogisticRegression(LinkClassifier):
     random_state : int, numpy.random.Generator or None
         Fixes the draws.
     progress : bool, optional
-        Whether to show a bar while sampling. By default, after two seconds in a terminal or notebook.
+        Whether to show a progress bar. By default, after two seconds in a terminal or notebook.
 
     Attributes
     ----------

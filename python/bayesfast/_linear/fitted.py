@@ -8,6 +8,7 @@ from sklearn.exceptions import ConvergenceWarning
 from .. import _core
 from .._input import Schema
 from .._posterior import GaussianPosterior, NormalGammaPosterior
+from .._regress import ClosedFormPredictive
 from .._state import State
 
 
@@ -20,10 +21,14 @@ class LinearFit:
         self, schema: Schema, model: _core.LinearModel, arguments: tuple[object, ...]
     ) -> None:
         self.schema, self.model, self.arguments = schema, model, arguments
-        self._solved: tuple[_core.LinearPosterior, GaussianPosterior] | None = None
+        self._solved: tuple[_core.LinearPosterior, ClosedFormPredictive] | None = None
 
-    def solve(self) -> tuple[_core.LinearPosterior, GaussianPosterior]:
-        """The core's result and the posterior, which belong together even amid updates."""
+    @property
+    def predictive(self) -> ClosedFormPredictive:
+        return self.solve()[1]
+
+    def solve(self) -> tuple[_core.LinearPosterior, ClosedFormPredictive]:
+        """The core's result and its predictive, which belong together even amid updates."""
         result, solved = self.model.posterior(self.schema), self._solved
         if solved is not None and solved[0] is result:
             return solved
@@ -35,7 +40,7 @@ class LinearFit:
         else:
             df = result.degrees_of_freedom
             posterior = NormalGammaPosterior(self.schema, result.coefficients, df, noise)
-        self._solved = solved = result, posterior
+        self._solved = solved = result, ClosedFormPredictive(posterior, result.noise_scale)
         return solved
 
     def to_state(self) -> State:

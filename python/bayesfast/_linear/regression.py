@@ -65,7 +65,7 @@ class BayesianLinearRegression(LinearEstimator):
     @property
     def posterior_(self) -> NormalGammaPosterior:
         """The posterior of the intercept, the coefficients and the noise."""
-        return cast(NormalGammaPosterior, self._fit.solve()[1])
+        return cast(NormalGammaPosterior, self._fit.predictive.posterior)
 
     def _settings(self, common: tuple[int, bool, float, float | Floats]) -> _core.LinearSettings:
         strength = check.numbers_or("auto", self.prior_strength, "prior_strength")

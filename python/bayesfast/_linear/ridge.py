@@ -47,7 +47,6 @@ class BayesianRidge(LinearEstimator):
     n_iter_ : int
     """
 
-    _drops_first_level = False
     _get_arguments = attrgetter(
         *("prior_precision", "standardize", "prior_mean", "noise_precision", "prior_hyperprior"),
         *("noise_hyperprior", "forgetting", "method", "fit_intercept", "tol", "max_iter"),

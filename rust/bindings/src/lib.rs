@@ -7,6 +7,7 @@ mod linear;
 mod mcmc;
 mod output;
 mod posterior;
+mod summary;
 mod threads;
 
 use pyo3::prelude::*;
@@ -22,6 +23,8 @@ mod _core {
     use crate::mcmc::{diagnose, metropolis_hastings};
     #[pymodule_export]
     use crate::posterior::{Gaussian, predict_draws, quantiles_of_draws};
+    #[pymodule_export]
+    use crate::summary::Summary;
 
     /// The name of the SIMD instruction set in use.
     #[pyfunction]

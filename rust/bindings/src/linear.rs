@@ -13,6 +13,7 @@ use crate::host::{attached, detached, raise};
 use crate::input::{Array, Predictors, PriorArgument, dataset};
 use crate::output::{Floats, from_state, to_state};
 use crate::posterior::Gaussian;
+use crate::summary::Summary;
 
 /// Updates of fewer multiply-adds than this keep the GIL.
 const BRIEF_UPDATE: usize = 100_000;
@@ -106,16 +107,8 @@ impl LinearModel {
 #[pymethods]
 impl LinearModel {
     #[new]
-    fn new(
-        py: Python,
-        settings: &LinearSettings,
-        x: Predictors,
-        y: Array,
-        weights: Option<Array>,
-    ) -> PyResult<Self> {
-        let x = x.table()?;
-        let data = dataset(&x, &y, &weights)?;
-        detached(py, || linear::LinearModel::new(settings.0.clone(), &data)).map(Self::wrap)
+    fn new(settings: &LinearSettings, summary: &Summary) -> PyResult<Self> {
+        attached(|| linear::LinearModel::new(settings.0.clone(), summary.0.clone())).map(Self::wrap)
     }
 
     fn with_settings(&self, py: Python, settings: &LinearSettings) -> Self {

@@ -96,7 +96,7 @@ impl<'a, L: Link> Remainder<'a, L> {
 
     /// The cost of a step between two independent draws.
     pub fn typical_work(&self) -> f64 {
-        self.work(self.total * 2.0 * (self.expansion.point.len() as f64 + 0.5).powf(1.5))
+        self.work(self.total * 1.6 * (self.expansion.point.len() as f64 + 0.5).powf(1.5))
     }
 
     /// A row out of order costs a trip to memory and scalar copying.
@@ -154,10 +154,15 @@ impl<'a, L: Link> Remainder<'a, L> {
         let (a, b) = (space.products.values(0), space.products.values(1));
         let (from, to) = (dot(a, a).sqrt(), dot(b, b).sqrt());
         let apart = a.iter().zip(b).map(|(a, b)| (a - b).powi(2)).sum::<f64>().sqrt();
-        let spread = (from.powi(3) + to.powi(3)).min(apart * (from * from + from * to + to * to));
+        // (zᵀa)² + (zᵀb)² is at most ‖z‖² times the larger eigenvalue of the two points' Gram matrix.
+        let (mean, half_gap) = ((from * from + to * to) / 2.0, (from * from - to * to) / 2.0);
+        let eigenvalue = mean + (half_gap * half_gap + dot(a, b).powi(2)).sqrt();
+        let spread = (from.powi(3) + to.powi(3))
+            .min(from.max(to) * eigenvalue)
+            .min(apart * (2.0 * mean + from * to));
         let gradient = self.expansion.gradient.as_slice();
         let linear = dot(gradient, &offsets[dimension..]) - dot(gradient, &offsets[..dimension]);
-        (from.max(to) <= self.radius).then_some((linear + 0.5 * (from * from - to * to), spread))
+        (from.max(to) <= self.radius).then_some((linear + half_gap, spread))
     }
 
     /// Dᵢ for the workspace's rows.

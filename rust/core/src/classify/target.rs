@@ -23,7 +23,7 @@ pub struct Posterior<'a, L> {
     likelihood: &'a Likelihood<'a, L>,
     prior: GaussianPrior<'a>,
     expansion: &'a Expansion,
-    blocks: OnceLock<Vec<(Block, Outcomes)>>,
+    blocks: OnceLock<Vec<(Outcomes, Block)>>,
     remainder: OnceLock<Remainder<'a, L>>,
 }
 
@@ -37,14 +37,6 @@ impl<'a, L: Link> Posterior<'a, L> {
     }
 
     pub fn sample(&self, plan: &Plan) -> Result<Sampled> {
-        let design = &self.likelihood.design;
-        if self.threading() == Threading::ByChain {
-            let blocks = Pass::linear(design, 1).with_block_rows(256).keep_blocks()?.into_iter();
-            let labelled = |block| (Outcomes::of(&self.likelihood.cases, &block), block);
-            self.blocks.get_or_init(|| {
-                blocks.map(labelled).map(|(outcomes, block)| (block, outcomes)).collect()
-            });
-        }
         let frame = Frame::from_precision(self.expansion.point.clone(), &self.expansion.lower);
         mcmc::sample_near_gaussian(
             self,
@@ -106,7 +98,7 @@ impl<L: Link> Target for Posterior<'_, L> {
         if let Some(blocks) = self.blocks.get() {
             values.fill(0.0);
             gradients.fill(0.0);
-            for (block, outcomes) in blocks {
+            for (outcomes, block) in blocks {
                 add_block::<L>((block, outcomes), (points, order), (values, gradients), scratch);
             }
         } else {
@@ -129,6 +121,16 @@ impl<L: Link> Target for Posterior<'_, L> {
                 .chunks_exact_mut(self.dimension())
                 .for_each(|draw| draw[0] -= dot(&design.origin, &draw[1..]));
         }
+    }
+
+    fn prepare_sweeps(&self) -> Result<()> {
+        if self.threading() == Threading::ByChain && self.blocks.get().is_none() {
+            let blocks =
+                Pass::linear(&self.likelihood.design, 1).with_block_rows(256).keep_blocks()?;
+            let labelled = |block| (Outcomes::of(&self.likelihood.cases, &block), block);
+            self.blocks.get_or_init(|| blocks.into_iter().map(labelled).collect());
+        }
+        Ok(())
     }
 
     fn prepare_subsampling(&self) -> Result<f64> {

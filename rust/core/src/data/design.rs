@@ -30,10 +30,11 @@ impl<'a> Design<'a> {
     pub fn centred(x: &'a Table<'a>, y: Option<Values<'a>>, weights: &Weights) -> Self {
         const SAMPLE: usize = 5;
         let mut samples = vec![[0.0; SAMPLE]; x.columns() + usize::from(y.is_some())];
-        for slot in 0..SAMPLE {
+        let counted_near = |slot: usize| {
             let from = (2 * slot + 1) * x.rows() / (2 * SAMPLE);
-            let counted = (from..x.rows()).chain((0..from).rev()).find(|&r| weights.get(r) > 0.0);
-            let Some(row) = counted else { break };
+            (from..x.rows()).chain((0..from).rev()).find(|&row| weights.get(row) > 0.0)
+        };
+        for (slot, row) in (0..SAMPLE).map_while(counted_near).enumerate() {
             x.each_entry(row, |column, value| samples[column][slot] = value);
             y.iter().for_each(|y| samples[x.columns()][slot] = y.get(row));
         }
@@ -62,13 +63,13 @@ impl<'a> Design<'a> {
             Rows::Sparse(sparse) => self.list_entries(rows, sparse),
             Rows::Dense(panel) => {
                 panel.reshape(rows.len(), self.width());
-                panel.clear_padding();
                 (0..first).for_each(|ones| panel.values_mut(ones).fill(1.0));
                 let (origin, y_origin) = self.origin.split_at(self.x.columns());
                 self.x.fill(rows.clone(), origin, panel, first);
                 if let Some(y) = &self.y {
                     y.read(rows.start, y_origin[0], panel.values_mut(self.width() - 1));
                 }
+                panel.clear_padding();
             }
         }
     }
@@ -79,16 +80,15 @@ impl<'a> Design<'a> {
         self.y.iter().for_each(|y| y.announce(rows.clone(), &mut block.upcoming));
     }
 
-    /// Reads any rows of a design that has no y.
+    /// Reads any rows of a design that has no y. The padding is left arbitrary.
     pub fn gather(&self, rows: &[usize], block: &mut Block) {
         let first = usize::from(self.ones);
         match &mut block.rows {
             Rows::Sparse(sparse) => self.list_entries(rows.iter().copied(), sparse),
             Rows::Dense(panel) => {
                 panel.reshape(rows.len(), self.width());
-                panel.clear_padding();
                 (0..first).for_each(|ones| panel.values_mut(ones).fill(1.0));
-                self.x.scatter(rows.iter().copied(), &self.origin, panel, first);
+                self.x.gather(|slot| rows[slot], &self.origin, panel, first);
             }
         }
     }

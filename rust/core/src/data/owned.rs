@@ -46,6 +46,35 @@ impl OwnedRows {
         Ok(())
     }
 
+    /// The rows whose column j is column `sources[j]` of these, or zero for `None`.
+    pub fn rearranged(&self, sources: &[Option<usize>]) -> Result<Self> {
+        match self {
+            Self::Dense { width, values } => {
+                let pick =
+                    |row: &[f64], source: &Option<usize>| source.map_or(0.0, |source| row[source]);
+                let rows = values.chunks_exact(*width);
+                ensure_room((rows.len() * sources.len()) as f64, || {
+                    format!("keeping rows of {} columns", sources.len())
+                })?;
+                let values = rows
+                    .flat_map(|row| sources.iter().map(move |source| pick(row, source)))
+                    .collect();
+                Ok(Self::Dense { width: sources.len(), values })
+            }
+            Self::Sparse(sparse) => {
+                let (old, mut new) = (sparse.transpose(), SparseRows::new(sparse.rows()));
+                for source in sources {
+                    source
+                        .iter()
+                        .flat_map(|&source| old.entries(source))
+                        .for_each(|(row, x)| new.push(row, x));
+                    new.end_row();
+                }
+                Ok(Self::Sparse(new.transpose()))
+            }
+        }
+    }
+
     pub fn table(&self) -> Result<Table<'_>> {
         match self {
             Self::Dense { width, values } => Ok(Table::from_rows(values, *width)),

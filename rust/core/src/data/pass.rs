@@ -31,7 +31,7 @@ impl<'a> Pass<'a> {
     pub fn linear(design: &'a Design<'a>, vectors: usize) -> Self {
         let row_work = Self::row_product(design) * (vectors + 8) + 60 * vectors;
         // Little is done with each number, so the block should stay in the first-level cache.
-        let block_rows = if design.x.is_sparse() { 256 } else { 4096 / design.width() };
+        let block_rows = if design.x.is_row_major() { 4096 / design.width() } else { 256 };
         let block_rows = (block_rows / GRAIN * GRAIN).clamp(GRAIN, 256);
         Self {
             design,

@@ -150,41 +150,47 @@ impl<'a> Table<'a> {
 
     /// Writes the rows, less `origin`, to the panel's columns from `first` on.
     pub(super) fn fill(&self, rows: Range<usize>, origin: &[f64], panel: &mut Panel, first: usize) {
-        let start = rows.start * self.columns;
-        match &self.storage {
-            Storage::RowMajor(Floats::F64(all)) => {
-                transpose_rows(&all[start..], origin, panel, first)
-            }
-            Storage::RowMajor(Floats::F32(all)) => {
-                transpose_rows(&all[start..], origin, panel, first)
-            }
-            Storage::Columns(columns) => {
-                for (position, column) in with_positions(columns) {
-                    column.fill(rows.clone(), &origin[position..], panel, first + position);
-                }
-            }
-            Storage::Compressed(_) => self.scatter(rows, origin, panel, first),
+        let Storage::Columns(columns) = &self.storage else {
+            return self.gather(|slot| rows.start + slot, origin, panel, first);
+        };
+        for (position, column) in with_positions(columns) {
+            column.fill(rows.clone(), &origin[position..], panel, first + position);
         }
     }
 
-    /// As [`Self::fill`], for any list of rows.
-    pub(super) fn scatter(
+    /// As [`Self::fill`], with `row_of` giving the row that goes in each of the panel's rows.
+    pub(super) fn gather(
         &self,
-        rows: impl Iterator<Item = usize>,
+        row_of: impl Fn(usize) -> usize,
         origin: &[f64],
         panel: &mut Panel,
         first: usize,
     ) {
-        if !matches!(self.storage, Storage::RowMajor(_)) {
-            for (column, origin) in origin.iter().enumerate() {
-                panel.values_mut(first + column).fill(0.0 - origin);
+        match self.storage {
+            Storage::RowMajor(Floats::F64(all)) => {
+                transpose_rows(all, row_of, origin, panel, first)
+            }
+            Storage::RowMajor(Floats::F32(all)) => {
+                transpose_rows(all, row_of, origin, panel, first)
+            }
+            _ => {
+                for (column, origin) in origin.iter().enumerate() {
+                    panel.values_mut(first + column).fill(0.0 - origin);
+                }
+                let (rows, stride) = (panel.rows(), panel.stride());
+                let out = &mut panel.storage_mut()[first * stride..];
+                for slot in 0..rows {
+                    self.each_entry(row_of(slot), |column, x| {
+                        out[column * stride + slot] = x - origin[column]
+                    });
+                }
             }
         }
-        let stride = panel.stride();
-        let out = &mut panel.storage_mut()[first * stride..];
-        for (slot, row) in rows.enumerate() {
-            self.each_entry(row, |column, x| out[column * stride + slot] = x - origin[column]);
-        }
+    }
+
+    /// Whether each row lies in one run of memory, so that short blocks are read as fast as long ones.
+    pub(super) fn is_row_major(&self) -> bool {
+        matches!(self.storage, Storage::RowMajor(_))
     }
 
     /// Lists the memory that reading these rows will touch.

@@ -22,7 +22,7 @@ impl<S: Lanes> Pack<S> {
         let power = biased - BIASED_INTEGER;
         let rest = power.mul_add(x.constant(-LN_2_HEAD), x);
         let rest = power.mul_add(x.constant(-LN_2_TAIL), rest);
-        rest.polynomial(EXP_SERIES) * x.with(x.simd.shift_exponent::<true>(biased.raw))
+        rest.polynomial(EXP_POLYNOMIAL) * x.with(x.simd.shift_exponent::<true>(biased.raw))
     }
 
     /// The natural logarithm of positive, normal lanes.
@@ -38,26 +38,37 @@ impl<S: Lanes> Pack<S> {
         power.mul_add(self.constant(LN_2), ratio * (ratio * ratio).polynomial(ATANH_SERIES))
     }
 
-    /// Horner's rule, with the constant term first.
+    /// The constant term comes first. Terms are paired and summed by Horner's rule in x², which
+    /// halves the chain of operations that wait on each other.
     #[inline(always)]
     pub fn polynomial<const TERMS: usize>(self, coefficients: [f64; TERMS]) -> Self {
-        let mut sum = self.constant(coefficients[TERMS - 1]);
-        for term in (0..TERMS - 1).rev() {
-            sum = sum.mul_add(self, self.constant(coefficients[term]));
+        let (square, mut sum) = (self * self, self);
+        for pair in (0..TERMS.div_ceil(2)).rev() {
+            let even = self.constant(coefficients[2 * pair]);
+            let both = match coefficients.get(2 * pair + 1) {
+                Some(&odd) => self.mul_add(self.constant(odd), even),
+                None => even,
+            };
+            sum = if 2 * pair + 2 < TERMS { sum.mul_add(square, both) } else { both };
         }
         sum
     }
 }
 
-/// 1/k!
-const EXP_SERIES: [f64; 13] = {
-    let (mut series, mut term) = ([1.0; 13], 1);
-    while term < series.len() {
-        series[term] = series[term - 1] / term as f64;
-        term += 1;
-    }
-    series
-};
+/// The polynomial that meets exp at the 11 Chebyshev nodes of ±(log 2)/2; it is within 2.2e-16.
+const EXP_POLYNOMIAL: [f64; 11] = [
+    1.0,
+    1.000_000_000_000_006_7,
+    0.500_000_000_000_000_6,
+    0.166_666_666_665_543_14,
+    0.041_666_666_666_573_066,
+    0.008_333_333_385_699_212,
+    0.001_388_888_893_251_478,
+    0.000_198_411_702_305_702_86,
+    2.480_150_431_378_554e-5,
+    2.764_019_739_169_484e-6,
+    2.762_637_106_569_635_4e-7,
+];
 
 /// 2/(2k + 1)
 const ATANH_SERIES: [f64; 10] = {

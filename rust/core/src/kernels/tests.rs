@@ -93,8 +93,8 @@ fn transposition_of_both_float_types() {
             _ => wide[(column - 1, row)] - origin[column - 1],
         });
         let mut panels = [(); 2].map(|()| Panel::zeros(x.nrows(), x.ncols() + 1));
-        transpose_rows(wide.as_slice(), origin.as_slice(), &mut panels[0], 1);
-        transpose_rows(narrow.as_slice(), origin.as_slice(), &mut panels[1], 1);
+        transpose_rows(wide.as_slice(), |row| row, origin.as_slice(), &mut panels[0], 1);
+        transpose_rows(narrow.as_slice(), |row| row, origin.as_slice(), &mut panels[1], 1);
         panels.iter().for_each(|panel| assert_eq!(unpack(panel), expected));
     });
 }

@@ -24,33 +24,51 @@ impl Float for f64 {
     }
 }
 
-/// Writes `rows − origin` to the columns of `panel` from `first` on. `rows` is row-major, as wide
-/// as `origin` and as long as `panel`; it may go on past that, which spares a scalar tail.
-pub fn transpose_rows<T: Float>(rows: &[T], origin: &[f64], panel: &mut Panel, first: usize) {
-    dispatch!(|simd| transpose(simd, rows, origin, panel, first))
+/// Writes rows of the row-major `values`, less `origin`, to the columns of `panel` from `first` on.
+/// `row_of` gives the row that goes in each of the panel's rows. The padding is left arbitrary.
+pub fn transpose_rows<T: Float>(
+    values: &[T],
+    row_of: impl Fn(usize) -> usize,
+    origin: &[f64],
+    panel: &mut Panel,
+    first: usize,
+) {
+    dispatch!(|simd| transpose(simd, values, row_of, origin, panel, first))
 }
 
 #[inline(always)]
 fn transpose<S: Lanes, T: Float>(
     simd: S,
-    rows: &[T],
+    values: &[T],
+    row_of: impl Fn(usize) -> usize,
     origin: &[f64],
     panel: &mut Panel,
     first: usize,
 ) {
     let (lanes, width, count, stride) = (S::F64_LANES, origin.len(), panel.rows(), panel.stride());
     let out = &mut panel.storage_mut()[first * stride..][..width * stride];
-    // A row's last register runs over into the next row, whose values are dropped.
-    let reach = (lanes - 1) * width + width.next_multiple_of(lanes);
-    let mut row = 0;
-    while row + lanes <= count && row * width + reach <= rows.len() {
+    for row in (0..count).step_by(lanes) {
+        let (mut starts, mut furthest) = ([0; 8], 0);
+        for offset in 0..lanes {
+            starts[offset] = row_of((row + offset).min(count - 1)) * width;
+            furthest = furthest.max(starts[offset]);
+        }
+        // A row's last register runs over into the next row, whose values are dropped.
+        if furthest + width.next_multiple_of(lanes) > values.len() {
+            for (row, &start) in (row..count).zip(&starts[..lanes]) {
+                for column in 0..width {
+                    out[column * stride + row] = values[start + column].into() - origin[column];
+                }
+            }
+            continue;
+        }
         for column in (0..width).step_by(lanes) {
             let mut square = [Pack::splat(simd, 0.0); 8];
             for offset in 0..lanes {
-                let start = (row + offset) * width + column;
-                // SAFETY: the read ends within `reach` of this row's start, as the loop checks.
+                let start = starts[offset] + column;
+                // SAFETY: no read ends past that of the furthest row, which was checked above.
                 square[offset] =
-                    T::widen(simd, unsafe { rows.get_unchecked(start..start + lanes) });
+                    T::widen(simd, unsafe { values.get_unchecked(start..start + lanes) });
             }
             exchange::<S, 1>(&mut square);
             exchange::<S, 2>(&mut square);
@@ -58,16 +76,10 @@ fn transpose<S: Lanes, T: Float>(
             for offset in 0..lanes {
                 let Some(&origin) = origin.get(column + offset) else { break };
                 let start = (column + offset) * stride + row;
-                // SAFETY: the column is under `width`, and `row + lanes <= count < stride`.
+                // SAFETY: the column is under `width`, and its padding completes the last register.
                 (square[offset] - origin)
                     .store(unsafe { out.get_unchecked_mut(start..start + lanes) });
             }
-        }
-        row += lanes;
-    }
-    for row in row..count {
-        for column in 0..width {
-            out[column * stride + row] = rows[row * width + column].into() - origin[column];
         }
     }
 }

@@ -51,8 +51,8 @@ fn by_slabs(
     fill: impl Fn(usize, MatMut<f64>) + Sync,
 ) -> Result<Matrix> {
     let mut out = zeros(rows, columns);
-    if rows * depth > 0 {
-        let width = SLAB_COLUMNS.max(SLAB_WORK / (rows * depth));
+    if let Some(affordable) = SLAB_WORK.checked_div(rows * depth) {
+        let width = SLAB_COLUMNS.max(affordable);
         parallel::map(out.as_mut_slice().chunks_mut(width * rows).enumerate(), |(index, slab)| {
             let columns = slab.len() / rows;
             fill(index * width, MatMut::from_column_major_slice_mut(slab, rows, columns));

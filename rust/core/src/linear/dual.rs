@@ -2,10 +2,11 @@
 //!
 //! With β = m₀ + Su: u = Aᵀ(K + ρI)⁻¹y, and its covariance is (σ²/ρ)(I − Aᵀ(K + ρI)⁻¹A).
 
+use super::Description;
 use super::primal::Primal;
 use super::problem::Solution;
 use super::spectrum::Spectrum;
-use super::summary::{Description, KeptRows};
+use super::summary::KeptRows;
 use crate::data::DualRows;
 use crate::linalg::{self, transposed};
 use crate::posterior::{Covariance, DualCovariance, Gaussian};

@@ -81,6 +81,21 @@ impl Factor {
         Ok(self)
     }
 
+    /// The factor whose column j of X is column `sources[j]` of this one, or zero for `None`.
+    pub fn rearranged(&self, sources: &[Option<usize>]) -> Result<Self> {
+        let mut factor = Self::empty(sources.len())?;
+        let mut rows = linalg::zeros(sources.len() + 2, self.lower.ncols());
+        rows.set_row(0, &self.lower.row(0));
+        for (column, source) in sources.iter().chain(&[Some(self.origin.len() - 1)]).enumerate() {
+            if let Some(source) = *source {
+                factor.origin[column] = self.origin[source];
+                rows.set_row(column + 1, &self.lower.row(source + 1));
+            }
+        }
+        linalg::absorb_columns(&mut factor.lower, rows.as_mut_slice())?;
+        Ok(factor)
+    }
+
     /// Multiplies the weight of every row so far.
     pub fn scale_weights(&mut self, multiplier: f64) {
         // Flushing what has all but faded keeps subnormal numbers out of the updates.

@@ -1,5 +1,6 @@
-//! Models with a Gaussian likelihood. All of them work from one [`summary::Summary`] of the rows.
+//! Models with a Gaussian likelihood. All of them work from one [`Summary`] of the rows.
 
+mod description;
 mod dual;
 mod evidence;
 mod factor;
@@ -13,10 +14,12 @@ mod ridge;
 mod spectrum;
 mod summary;
 
+pub use description::Description;
 pub use evidence::{Hyperprior, Update};
 pub use model::{LinearModel, Method, Settings};
 pub use normal_gamma::NormalGamma;
 pub use ridge::Ridge;
+pub use summary::Summary;
 
 use std::sync::Arc;
 

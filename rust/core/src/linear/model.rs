@@ -5,12 +5,12 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::factor::Factor;
-use super::forgetting::faded_weights;
+use super::forgetting::with_forgetting;
 use super::problem::MOST_FACTORED_COLUMNS;
 use super::summary::{Store, Summary};
 use super::{LinearPosterior, NormalGamma, Ridge};
-use crate::data::{Dataset, Weights};
-use crate::{Error, Result, ensure};
+use crate::data::Dataset;
+use crate::{Error, Result};
 
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
@@ -41,23 +41,17 @@ pub struct Settings {
 #[derive(Clone, Serialize, Deserialize)]
 pub struct LinearModel {
     settings: Settings,
-    summary: Summary,
+    summary: Arc<Summary>,
     /// The summary's factor with a fixed prior in it, updated row by row once it exists.
     penalised: Option<Factor>,
     posterior: Option<Arc<LinearPosterior>>,
 }
 
 impl LinearModel {
-    pub fn new(settings: Settings, data: &Dataset) -> Result<Self> {
+    pub fn new(settings: Settings, summary: Arc<Summary>) -> Result<Self> {
         if !settings.method.is_fixed() {
-            ensure!(
-                data.x.rows() > 0,
-                "X has 0 sample(s), but only a prior given in full can do without rows"
-            );
-            data.weights.ensure_some()?;
+            summary.ensure_some_rows()?;
         }
-        let summary =
-            with_forgetting(data, settings.forgetting, |data, _| Summary::from_data(data))?;
         Ok(Self { settings, summary, penalised: None, posterior: None })
     }
 
@@ -77,13 +71,12 @@ impl LinearModel {
         with_forgetting(data, self.settings.forgetting, |data, fade| {
             if streams && matches!(self.summary.store, Store::Rows(_)) {
                 // Only a factor gives each later posterior in O(d²).
-                let store = Store::Factor(self.summary.factor()?.into_owned());
-                let mut factored = Summary { store, ..self.summary };
+                let mut factored = self.summary.factored()?;
                 factored.add(data, fade)?;
-                self.summary = factored;
+                self.summary = factored.into();
                 return Ok(());
             }
-            self.summary.add(data, fade)
+            Arc::make_mut(&mut self.summary).add(data, fade)
         })?;
         match &mut self.penalised {
             Some(penalised) if in_place => penalised.push(data, 0..data.x.rows()),
@@ -118,18 +111,4 @@ impl LinearModel {
         }
         Ok(self.posterior.insert(posterior.into()).clone())
     }
-}
-
-/// Calls `work` with the rows as forgetting weighs them, and the multiplier for earlier rows.
-fn with_forgetting<T>(
-    data: &Dataset,
-    forgetting: f64,
-    work: impl FnOnce(&Dataset, f64) -> Result<T>,
-) -> Result<T> {
-    if forgetting == 1.0 {
-        return work(data, 1.0);
-    }
-    let (weights, fade) = faded_weights(data, forgetting);
-    let weights = Weights::new(Some(weights.as_slice().into()), data.x.rows())?;
-    work(&Dataset { x: data.x, y: data.y, weights }, fade)
 }

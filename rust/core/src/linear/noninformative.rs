@@ -7,12 +7,13 @@
 
 use std::f64::consts::FRAC_2_PI;
 
+use super::Description;
 use super::LinearPosterior;
 use super::dual::Dual;
 use super::normal_gamma::{Noise, NormalGamma};
 use super::primal::Primal;
 use super::spectrum::Spectrum;
-use super::summary::{Description, Store, Summary};
+use super::summary::{Store, Summary};
 use crate::linalg::{self, Dependence, transposed};
 use crate::posterior::{Covariance, Gaussian};
 use crate::{Matrix, Result, Vector};

@@ -5,10 +5,11 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::Description;
 use super::evidence::Hyperprior;
 use super::factor::Factor;
 use super::problem::solve_fixed;
-use super::summary::{Description, Summary};
+use super::summary::Summary;
 use super::{LinearPosterior, noninformative};
 use crate::posterior::Gaussian;
 use crate::prior::{GaussianPrior, PrecisionRoot};

@@ -1,9 +1,9 @@
 //! Least squares from the lower factor of [X y]: with L = [L₁ 0; lᵀ r], m = L₁⁻ᵀl and RSS = r².
 
+use super::Description;
 use super::factor::Factor;
 use super::problem::Solution;
 use super::spectrum::Spectrum;
-use super::summary::Description;
 use crate::linalg::{self, Dependence, transposed};
 use crate::posterior::{Covariance, Gaussian};
 use crate::prior::GaussianPrior;
@@ -61,7 +61,7 @@ impl Primal {
 
     /// The spectrum of columns whitened by the prior. Dependence must have been removed.
     pub fn spectrum(&self, prior: &GaussianPrior, data: &Description) -> Result<Spectrum> {
-        let (rows, mut targets) = self.rows_about(&prior.mean);
+        let (rows, mut targets) = self.rows_about(prior.mean);
         let (mut rows, mut residual) = (prior.precision.whiten(&rows)?, self.residual());
         let (flat, columns) = (prior.precision.flat_directions(), self.columns());
         if flat > 0 {

@@ -1,10 +1,11 @@
 //! Penalised least squares, min ‖y − Xβ‖² + ρ(β − m₀)ᵀP(β − m₀), in whichever form suits the data.
 
+use super::Description;
 use super::dual::Dual;
 use super::factor::Factor;
 use super::primal::{Primal, prior_rows};
 use super::spectrum::Spectrum;
-use super::summary::{Description, Store, Summary};
+use super::summary::{Store, Summary};
 use crate::posterior::Gaussian;
 use crate::prior::GaussianPrior;
 use crate::{Result, ensure, linalg};
@@ -79,7 +80,7 @@ pub fn solve_learned<T>(
 
 fn dual_form(summary: &Summary, data: &Description, prior: &GaussianPrior) -> Result<Option<Dual>> {
     let Store::Rows(kept) = &summary.store else { return Ok(None) };
-    let dual = |deviations| Dual::from_rows(kept, &prior.mean, deviations, data);
+    let dual = |deviations| Dual::from_rows(kept, prior.mean, deviations, data);
     prior.precision.deviations().map(dual).transpose()
 }
 

@@ -5,11 +5,12 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::Description;
 use super::evidence::{Hyperprior, Search, Update};
 use super::factor::Factor;
 use super::problem::{Solution, solve_fixed, solve_learned};
 use super::spectrum::Spectrum;
-use super::summary::{Description, Summary};
+use super::summary::Summary;
 use super::{Learned, LinearPosterior};
 use crate::prior::{GaussianPrior, PrecisionRoot};
 use crate::{Result, Vector};

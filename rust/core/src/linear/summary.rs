@@ -4,9 +4,11 @@ use std::borrow::Cow;
 
 use serde::{Deserialize, Serialize};
 
+use super::Description;
 use super::factor::Factor;
-use crate::data::{Dataset, Design, OwnedRows, Spread, summarise_columns};
-use crate::{Result, Vector};
+use super::forgetting::with_forgetting;
+use crate::data::{Dataset, Design, OwnedRows, Spread, Table, summarise_columns};
+use crate::{Result, ensure};
 
 /// Up to this many columns a factor is cheap, and more accurate than the dual forms.
 const ALWAYS_FACTORED: usize = 128;
@@ -20,7 +22,9 @@ pub struct Summary {
     pub weight: f64,
     /// How many rows had a weight above zero.
     pub rows: usize,
-    pub store: Store,
+    /// What forgetting has multiplied the weights of any earlier rows by.
+    fade: f64,
+    pub(crate) store: Store,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -41,23 +45,71 @@ pub struct KeptRows {
 }
 
 impl Summary {
-    pub fn from_data(data: &Dataset) -> Result<Self> {
-        let (columns, weights) = (data.x.columns(), data.weights);
-        let store = if columns > ALWAYS_FACTORED.max(weights.counted) {
-            let none = KeptRows { x: OwnedRows::like(data.x), y: Vec::new(), weights: Vec::new() };
-            Store::Rows(none.extended(data, 1.0)?)
-        } else {
-            Store::Factor(Factor::from_data(data)?)
-        };
-        Ok(Self { columns, weight: weights.total, rows: weights.counted, store })
+    pub fn new(data: &Dataset, forgetting: f64) -> Result<Self> {
+        with_forgetting(data, forgetting, |data, fade| {
+            let (columns, weights) = (data.x.columns(), data.weights);
+            let store = if columns > ALWAYS_FACTORED.max(weights.counted) {
+                Store::Rows(KeptRows::like(data.x).extended(data, 1.0)?)
+            } else {
+                Store::Factor(Factor::from_data(data)?)
+            };
+            Ok(Self { columns, weight: weights.total, rows: weights.counted, fade, store })
+        })
     }
 
-    pub fn takes_in_place(&self, data: &Dataset) -> bool {
+    /// The summary of these rows followed by those of `later`.
+    pub fn merged(&self, later: &Self) -> Result<Self> {
+        ensure!(self.columns == later.columns, "the summaries differ in their number of columns");
+        let mut both = self.clone();
+        match &later.store {
+            Store::Rows(kept) => kept.with_dataset(|data| both.add(data, later.fade))?,
+            Store::Factor(factor) => {
+                both.store = Store::Factor(self.faded_factor(later.fade)?.merged(factor)?);
+                both.count(later.weight, later.rows, later.fade);
+            }
+        }
+        Ok(both)
+    }
+
+    /// The summary whose column j is column `sources[j]` of this one, or zero for `None`.
+    pub fn rearranged(&self, sources: &[Option<usize>]) -> Result<Self> {
+        ensure!(!sources.is_empty(), "X leaves no column to fit");
+        ensure!(sources.iter().flatten().all(|&source| source < self.columns), "no such column");
+        let store = match &self.store {
+            Store::Factor(factor) => Store::Factor(factor.rearranged(sources)?),
+            Store::Rows(kept) => Store::Rows(KeptRows {
+                x: kept.x.rearranged(sources)?,
+                y: kept.y.clone(),
+                weights: kept.weights.clone(),
+            }),
+        };
+        let summary = Self { columns: sources.len(), store, ..*self };
+        if summary.columns > ALWAYS_FACTORED.max(self.rows) {
+            Ok(summary)
+        } else {
+            summary.factored()
+        }
+    }
+
+    pub fn ensure_some_rows(&self) -> Result<()> {
+        ensure!(
+            self.rows > 0,
+            "there are 0 sample(s): X is empty, or sample_weight is zero for every row. Only a prior that is given in full can do without data"
+        );
+        Ok(())
+    }
+
+    /// The same summary, as a factor whatever its shape.
+    pub(crate) fn factored(&self) -> Result<Self> {
+        Ok(Self { store: Store::Factor(self.factor()?.into_owned()), ..*self })
+    }
+
+    pub(crate) fn takes_in_place(&self, data: &Dataset) -> bool {
         data.x.rows() <= FEW_ROWS && matches!(self.store, Store::Factor(_))
     }
 
     /// Multiplies the weights so far by `fade`, and adds the rows. A failure changes nothing.
-    pub fn add(&mut self, data: &Dataset, fade: f64) -> Result<()> {
+    pub(crate) fn add(&mut self, data: &Dataset, fade: f64) -> Result<()> {
         data.x.ensure_columns(self.columns)?;
         let in_place = self.takes_in_place(data);
         match &mut self.store {
@@ -72,17 +124,26 @@ impl Summary {
                 *kept = kept.clone().extended(data, fade)?;
             }
             _ => {
-                let (new, mut old) = (Factor::from_data(data)?, self.factor()?.into_owned());
-                old.scale_weights(fade);
-                self.store = Store::Factor(new.merged(&old)?);
+                let new = Factor::from_data(data)?;
+                self.store = Store::Factor(new.merged(&self.faded_factor(fade)?)?);
             }
         }
-        self.weight = self.weight * fade + data.weights.total;
-        self.rows += data.weights.counted;
+        self.count(data.weights.total, data.weights.counted, fade);
         Ok(())
     }
 
-    pub fn factor(&self) -> Result<Cow<'_, Factor>> {
+    fn count(&mut self, weight: f64, rows: usize, fade: f64) {
+        (self.weight, self.rows, self.fade) =
+            (self.weight * fade + weight, self.rows + rows, self.fade * fade);
+    }
+
+    fn faded_factor(&self, fade: f64) -> Result<Factor> {
+        let mut factor = self.factor()?.into_owned();
+        factor.scale_weights(fade);
+        Ok(factor)
+    }
+
+    pub(crate) fn factor(&self) -> Result<Cow<'_, Factor>> {
         match &self.store {
             Store::Factor(factor) => Ok(Cow::Borrowed(factor)),
             Store::Rows(kept) => kept.with_dataset(Factor::from_data).map(Cow::Owned),
@@ -104,6 +165,10 @@ impl Summary {
 }
 
 impl KeptRows {
+    fn like(x: &Table) -> Self {
+        Self { x: OwnedRows::like(x), y: Vec::new(), weights: Vec::new() }
+    }
+
     fn extended(mut self, data: &Dataset, fade: f64) -> Result<Self> {
         data.ensure_usable()?;
         let rows: Vec<_> = (0..data.x.rows()).filter(|&row| data.weights.get(row) > 0.0).collect();
@@ -117,62 +182,5 @@ impl KeptRows {
     fn with_dataset<T>(&self, work: impl FnOnce(&Dataset) -> Result<T>) -> Result<T> {
         let (x, weights) = (self.x.table()?, self.weights.as_slice().into());
         work(&Dataset::new(&x, self.y.as_slice().into(), Some(weights))?)
-    }
-}
-
-/// The sizes and scales of the data, as a model with or without an intercept sees them.
-pub struct Description {
-    pub intercept: bool,
-    pub weight: f64,
-    pub rows: usize,
-    pub columns: Vec<Spread>,
-    pub target: Spread,
-}
-
-impl Description {
-    /// The n of every formula: integrating out the intercept uses up one row.
-    pub fn observations(&self) -> f64 {
-        self.weight - f64::from(self.intercept)
-    }
-
-    pub fn scales(&self) -> Vector {
-        self.columns.iter().map(|column| column.scale(self.intercept)).collect::<Vec<_>>().into()
-    }
-
-    /// The residual sum of squares that the rounding of y alone would give.
-    pub fn least_residual(&self) -> f64 {
-        let rounding = 4.0 * f64::EPSILON * self.target.scale(false);
-        (self.observations() * rounding * rounding).max(f64::MIN_POSITIVE)
-    }
-
-    /// The terms of the log evidence that hold no parameter.
-    pub fn evidence_constant(&self) -> f64 {
-        let intercept = if self.intercept { self.weight.ln() } else { 0.0 };
-        -0.5 * (self.observations() * std::f64::consts::TAU.ln() + intercept)
-    }
-
-    /// Fails unless there are rows to spare for what the prior leaves open.
-    pub fn ensure_spare_rows(&self, spare: f64, remedy: &str) -> Result<()> {
-        if spare > 1e-9 {
-            return Ok(());
-        }
-        let weighted = (self.weight - self.rows as f64).abs() > 1e-9;
-        Err(crate::Error::Improper(match weighted {
-            true => format!(
-                "the weights sum to {:.6}, which leaves the posterior improper; weights count rows \
-                 (weight 2 is the row twice), so scale them to sum to the number of observations",
-                self.weight
-            ),
-            false => format!(
-                "{} sample(s) leave the posterior improper; add rows, or {remedy} (1 sample goes \
-                 to the intercept, if there is one)",
-                self.rows
-            ),
-        }))
-    }
-
-    /// Weights that have been normalised say nothing of how much data there is.
-    pub fn ensure_noise_is_learnable(&self, remedy: &str) -> Result<()> {
-        self.ensure_spare_rows(self.weight - f64::from(self.intercept || self.rows > 1), remedy)
     }
 }

@@ -25,6 +25,10 @@ pub struct Ensemble<'a, T: Target> {
 
 impl<'a, T: Target> Ensemble<'a, T> {
     pub fn new(kernel: Kernel<'a, T>, chains: Vec<Chain>, adapts: bool) -> Result<Self> {
+        match kernel.sampler {
+            Sampler::Subsampling => kernel.target.prepare_subsampling().map(drop)?,
+            _ => kernel.target.prepare_sweeps()?,
+        }
         let alone = kernel.target.threading() == Threading::Together
             && kernel.sampler != Sampler::Subsampling;
         let groups = if alone { 1 } else { parallel::thread_limit().min(chains.len()) };

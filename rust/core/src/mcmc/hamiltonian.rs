@@ -2,7 +2,7 @@
 //!
 //! The Gaussian part is a rotation, done exactly (Shahbaba et al., 2014), so only the remainder's
 //! force f = ∇log π + a limits the step. Kicks of tan(ε/2), in place of the usual ε/2, make a step
-//! exact for a constant force too. A quarter turn gives a nearly independent draw, so all chains
+//! exact for a constant force too. Just over a quarter turn gives a nearly independent draw, so all chains
 //! take the same number of steps and share each sweep over the data.
 
 use super::Target;
@@ -11,7 +11,7 @@ use super::sampler::{Kernel, Workspace};
 use crate::Result;
 use crate::kernels::{add_scaled, dot};
 
-pub const TRAJECTORY: f64 = std::f64::consts::FRAC_PI_2;
+pub const TRAJECTORY: f64 = 0.57 * std::f64::consts::PI;
 pub const SMALLEST_STEP: f64 = TRAJECTORY / 256.0;
 /// What a gradient costs beside a value.
 pub const RELATIVE_COST: f64 = 2.2;

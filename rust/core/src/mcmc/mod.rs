@@ -98,6 +98,11 @@ pub(crate) trait Target: Sync {
     /// Restates draws in the user's terms.
     fn report(&self, _draws: &mut [f64]) {}
 
+    /// Readies for very many full evaluations.
+    fn prepare_sweeps(&self) -> Result<()> {
+        Ok(())
+    }
+
     /// Readies [`Self::log_ratio`] and gives its expected cost.
     fn prepare_subsampling(&self) -> Result<f64> {
         Ok(2.0 * self.work())

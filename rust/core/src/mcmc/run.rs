@@ -30,9 +30,6 @@ pub fn sample_near_gaussian<T: Target>(
     ensure_draws_fit(plan, target.dimension())?;
     let (chains, frame) = (dispersed(target, &frame, plan)?, Arc::new(frame));
     let warmed = |sampler: Sampler, hopeless_work: f64| {
-        if sampler == Sampler::Subsampling {
-            target.prepare_subsampling()?;
-        }
         let step_size = sampler.first_step_size(target.dimension());
         let kernel = Kernel { target, frame: frame.clone(), sampler, step_size, proposal: None };
         let mut ensemble = Ensemble::new(kernel, chains.clone(), true)?;
@@ -172,9 +169,9 @@ pub(super) fn finish<'a, T: Target>(
     Ok(sampled)
 }
 
-/// Enough steps for some 700 effective draws a chain, or for nearly independent ones if fewer are kept.
+/// Enough steps for some 600 effective draws a chain, or for nearly independent ones if fewer are kept.
 fn thinning(mixing: Mixing, plan: &Plan, dimension: usize) -> usize {
-    let thin = mixing.lag / 1.5 * (1000.0 / plan.draws as f64).min(3.0);
+    let thin = mixing.lag / 2.0 * (1000.0 / plan.draws as f64).min(3.0);
     (thin.round() as usize).clamp(1, 200 + 10 * dimension)
 }
 

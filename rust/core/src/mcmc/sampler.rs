@@ -36,7 +36,8 @@ impl Sampler {
         match self {
             Self::RandomWalk => random_walk::best_step_size(dimension),
             Self::Hamiltonian => hamiltonian::TRAJECTORY / 2.0,
-            Self::Independence | Self::Subsampling => 1.0,
+            Self::Subsampling => subsampling::WIDEST_TURN,
+            Self::Independence => 1.0,
         }
     }
 
@@ -45,7 +46,7 @@ impl Sampler {
         let (wanted, order, limits) = match self {
             Self::RandomWalk => (0.234 + 0.2 / dimension as f64, 1.0, (1e-150, 1e150)),
             Self::Hamiltonian => (0.8, 2.0, (hamiltonian::SMALLEST_STEP, hamiltonian::TRAJECTORY)),
-            Self::Subsampling => (0.4, 1.0, (0.02, 1.0)),
+            Self::Subsampling => (0.55, 1.0, (0.02, subsampling::WIDEST_TURN)),
             Self::Independence => return size,
         };
         // Acceptance is about 2Φ(−c·sizeᵒʳᵈᵉʳ).

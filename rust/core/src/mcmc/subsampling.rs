@@ -1,8 +1,8 @@
 //! Metropolis–Hastings on a log ratio that the target estimates exactly from a few rows.
 //!
-//! The proposal is b = ρa + √(1 − ρ²)·ξ, which is reversible for N(0, I); ρ = 0 gives independent
-//! proposals. Where the true tails are heavier than the Gaussian's that move can stick, so some
-//! steps are those of a random walk.
+//! The proposal is b = a·cos θ + ξ·sin θ, which is reversible for N(0, I). A quarter turn gives
+//! independent proposals, and a little more makes successive errors in a mean cancel. Where the
+//! true tails are heavier than the Gaussian's that move can stick, so some steps are a random walk's.
 
 use super::Target;
 use super::chain::{Candidate, Chain};
@@ -11,7 +11,8 @@ use super::sampler::{Kernel, Workspace};
 use crate::Result;
 use crate::kernels::dot;
 
-const WALKING_SHARE: f64 = 0.1;
+pub const WIDEST_TURN: f64 = 0.6 * std::f64::consts::PI;
+const WALKING_SHARE: f64 = 0.05;
 
 pub fn advance<T: Target>(
     kernel: &Kernel<T>,
@@ -20,7 +21,7 @@ pub fn advance<T: Target>(
     space: &mut Workspace<T>,
 ) -> Result<()> {
     let dimension = kernel.target.dimension();
-    let autoregressive = ((1.0 - kernel.step_size.powi(2)).sqrt(), kernel.step_size);
+    let autoregressive = (kernel.step_size.cos(), kernel.step_size.sin());
     let mut pair = vec![0.0; 2 * dimension];
     space.hold(1);
     for chain in chains {

@@ -1,0 +1,7 @@
+"""What all regressors share."""
+
+from .base import Regressor, RegressorFit
+from .predictive import ClosedFormPredictive, Predictive
+from .summarised import SummaryRegressor
+
+__all__ = ["ClosedFormPredictive", "Predictive", "Regressor", "RegressorFit", "SummaryRegressor"]

@@ -1,0 +1,75 @@
+"""The predictions and fitted attributes of every regressor."""
+
+from typing import Any, Protocol, TypeVar
+
+from sklearn.base import RegressorMixin
+
+from .. import _arguments as check
+from .._arguments import Floats, RandomState
+from .._base import Estimator, Fitted
+from .._input import Matrix, read_finite_vector
+from .._posterior import Posterior
+from .predictive import Predictive
+
+
+class RegressorFit(Fitted, Protocol):
+    @property
+    def predictive(self) -> Predictive: ...
+
+
+FitT = TypeVar("FitT", bound=RegressorFit)
+
+
+class Regressor(RegressorMixin, Estimator[FitT]):  # type: ignore[misc]
+    def predict(self, X: object, return_std: bool = False, return_cov: bool = False) -> Any:
+        """The predictive mean of each row, of shape (n,).
+
+        With ``return_std``, also the standard deviation of a new observation, noise included; with
+        ``return_cov``, the (n, n) covariance of new observations instead.
+        """
+        predictive, rows = self._open(X)
+        if return_std and return_cov:
+            raise ValueError("Ask for return_std or return_cov, not both.")
+        if return_std:
+            return predictive.mean_and_std(rows)
+        if return_cov:
+            return predictive.mean(rows), predictive.cov(rows)
+        return predictive.mean(rows)
+
+    def predict_interval(self, X: object, level: float = 0.95, kind: str = "observation") -> Floats:
+        """Central intervals, of shape (n, 2), for a new "observation" or for its "mean"."""
+        predictive, rows = self._open(X)
+        noisy = check.choice(kind, "kind", "observation", "mean") == "observation"
+        return predictive.interval(rows, level, noisy)
+
+    def sample_y(self, X: object, n_samples: int = 1, random_state: RandomState = None) -> Floats:
+        """Joint draws of new observations, of shape (n, n_samples)."""
+        predictive, rows = self._open(X)
+        size = check.count(n_samples, "n_samples")
+        return predictive.sample(rows, size, check.generator(random_state))
+
+    def log_predictive_density(self, X: object, y: object) -> Floats:
+        """The log density of each new observation under the predictive, of shape (n,)."""
+        predictive, rows = self._open(X)
+        return predictive.log_density(rows, read_finite_vector(y, "y", rows))
+
+    @property
+    def posterior_(self) -> Posterior:
+        """The posterior of the intercept and the coefficients."""
+        return self._fit.predictive.posterior
+
+    @property
+    def coef_(self) -> Floats:
+        """The coefficients' posterior means."""
+        posterior = self.posterior_
+        return posterior.mean[posterior._has_intercept :]
+
+    @property
+    def intercept_(self) -> float:
+        """The intercept's posterior mean, or 0 if there is none."""
+        posterior = self.posterior_
+        return float(posterior.mean[0]) if posterior._has_intercept else 0.0
+
+    def _open(self, X: object) -> tuple[Predictive, Matrix]:
+        fit = self._fit
+        return fit.predictive, self._read(X, fit)

@@ -1,0 +1,68 @@
+"""The distribution of new observations, given rows that have been read."""
+
+import math
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from .. import _core
+from .._arguments import Floats
+from .._input import Matrix
+from .._input.matrix import Array
+from .._posterior import GaussianPosterior, Posterior
+
+
+class Predictive(Protocol):
+    @property
+    def posterior(self) -> Posterior: ...
+
+    def mean(self, rows: Matrix) -> Floats: ...
+
+    def mean_and_std(self, rows: Matrix) -> tuple[Floats, Floats]: ...
+
+    def cov(self, rows: Matrix) -> Floats: ...
+
+    def interval(self, rows: Matrix, level: float, noisy: bool) -> Floats: ...
+
+    def sample(self, rows: Matrix, size: int, rng: np.random.Generator) -> Floats: ...
+
+    def log_density(self, rows: Matrix, observed: Array) -> Floats: ...
+
+
+class ClosedFormPredictive(NamedTuple):
+    """Gaussian or Student-t, as the posterior is."""
+
+    posterior: GaussianPosterior
+    noise_scale: float
+
+    def mean(self, rows: Matrix) -> Floats:
+        return self.posterior._gaussian.predict(rows)
+
+    def mean_and_std(self, rows: Matrix) -> tuple[Floats, Floats]:
+        return self._mean_and_scale(rows, math.sqrt(self.posterior._inflation))
+
+    def cov(self, rows: Matrix) -> Floats:
+        joint = self.posterior._gaussian.joint(rows)
+        joint[np.diag_indices_from(joint)] += self.noise_scale**2
+        return self.posterior._inflated(joint)
+
+    def interval(self, rows: Matrix, level: float, noisy: bool) -> Floats:
+        mean, reach = self._mean_and_scale(rows, self.posterior._quantile(level), noisy)
+        return np.column_stack([mean - reach, mean + reach])
+
+    def sample(self, rows: Matrix, size: int, rng: np.random.Generator) -> Floats:
+        draws, noise_factors = self.posterior._draw(size, rng)
+        means = _core.predict_draws(draws, rows)
+        means += rng.normal(0.0, self.noise_scale * np.ravel(noise_factors), means.shape)
+        return means
+
+    def log_density(self, rows: Matrix, observed: Array) -> Floats:
+        mean, scale = self._mean_and_scale(rows, 1.0)
+        return self.posterior._log_density((observed - mean) / scale) - np.log(scale)
+
+    def _mean_and_scale(
+        self, rows: Matrix, factor: float, noisy: bool = True
+    ) -> tuple[Floats, Floats]:
+        noise_variance = noisy * self.noise_scale**2
+        mean, scale = self.posterior._gaussian.predict_with_scale(rows, noise_variance, factor)
+        return mean, scale

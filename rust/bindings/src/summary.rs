@@ -1,0 +1,63 @@
+//! The mergeable summary of rows that every Gaussian-likelihood model is fitted from.
+
+use bayesfast_core::linear;
+use numpy::IntoPyArray;
+use pyo3::prelude::*;
+
+use crate::host::detached;
+use crate::input::{Array, Predictors, dataset};
+use crate::output::{Floats, from_state, to_state};
+
+#[pyclass(frozen, module = "bayesfast._core")]
+pub struct Summary(pub std::sync::Arc<linear::Summary>);
+
+#[pymethods]
+impl Summary {
+    #[new]
+    fn new(
+        py: Python,
+        x: Predictors,
+        y: Array,
+        weights: Option<Array>,
+        forgetting: f64,
+    ) -> PyResult<Self> {
+        let x = x.table()?;
+        let data = dataset(&x, &y, &weights)?;
+        Ok(Self(detached(py, || linear::Summary::new(&data, forgetting))?.into()))
+    }
+
+    #[getter]
+    fn rows(&self) -> usize {
+        self.0.rows
+    }
+
+    #[getter]
+    fn weight(&self) -> f64 {
+        self.0.weight
+    }
+
+    /// The means and the standard deviations of the columns of X.
+    fn moments<'py>(&self, py: Python<'py>) -> PyResult<(Floats<'py>, Floats<'py>)> {
+        let columns = detached(py, || self.0.describe(true))?.columns;
+        let (means, deviations): (Vec<_>, Vec<_>) =
+            columns.iter().map(|each| (each.mean, each.deviation)).unzip();
+        Ok((means.into_pyarray(py), deviations.into_pyarray(py)))
+    }
+
+    fn merged(&self, py: Python, later: &Self) -> PyResult<Self> {
+        Ok(Self(detached(py, || self.0.merged(&later.0))?.into()))
+    }
+
+    fn rearranged(&self, py: Python, sources: Vec<Option<usize>>) -> PyResult<Self> {
+        Ok(Self(detached(py, || self.0.rearranged(&sources))?.into()))
+    }
+
+    fn to_state<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        to_state(py, &self.0)
+    }
+
+    #[staticmethod]
+    fn from_state(state: &Bound<PyAny>) -> PyResult<Self> {
+        from_state(state).map(Self)
+    }
+}
