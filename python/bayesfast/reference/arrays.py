@@ -52,7 +52,7 @@ def row_variances(rows: Array, cov: Array) -> Array:
 
 def is_constant(mean: Array, spread: Array) -> NDArray[np.bool_]:
     """Mark the columns that vary by no more than the rounding of their mean."""
-    return spread <= 4 * EPSILON * np.abs(mean)
+    return spread <= 8 * EPSILON * np.abs(mean)
 
 
 def column_scales(mean: Array, spread: Array) -> Array:

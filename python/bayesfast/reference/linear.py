@@ -57,10 +57,10 @@ def _automatic(moments: Moments, prior_mean: Array, noise_prior: tuple[float, fl
     """Least squares of least standardised norm, with a weak prior on what it leaves open."""
     prior_shape, prior_rate = noise_prior
     eigenvalues, axes, open_axes = moments.principal_axes()
-    df = moments.count - len(eigenvalues) + 2 * prior_shape
-    if df < 1:
+    if moments.count - len(eigenvalues) < 1 - 1e-9:  # weights may sum to a hair under a count
         return _mixture(moments, prior_mean, noise_prior)
 
+    df = moments.count - len(eigenvalues) + 2 * prior_shape
     inverse = (axes / eigenvalues) @ axes.T
     coef = prior_mean + inverse @ moments.score(prior_mean)
     noise = (moments.residual_sum(coef) + 2 * prior_rate) / df
@@ -76,8 +76,8 @@ def _mixture(moments: Moments, prior_mean: Array, noise_prior: tuple[float, floa
     parts = [_conjugate(moments, prior_mean, strength / ratio**2, noise_prior) for ratio in ratios]
 
     # The grid is even in log r, hence the Jacobian r.
-    prior = ratios / (1 + ratios**2)
-    log_joint = np.log(prior / prior.sum()) + [part.log_evidence for part in parts]
+    masses = np.log(ratios[1] / ratios[0]) * (2 / np.pi) * ratios / (1 + ratios**2)
+    log_joint = np.log(masses) + [part.log_evidence for part in parts]
     weights = softmax(log_joint)
 
     df = parts[0].df

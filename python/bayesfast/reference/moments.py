@@ -31,6 +31,7 @@ class Moments:
     total: float
     mean: Array
     products: Array
+    response: tuple[float, float] = (0.0, 0.0)  # the mean and variance of y, centred in any case
     # Residuals taken from C cancel when the fit is close, so a batch keeps its √w·(z − z̄).
     rows: Array | None = None
 
@@ -44,13 +45,18 @@ class Moments:
         mean = centre(rows, weights) if fit_intercept else np.zeros(rows.shape[1])
         if np.any(weights != 1):
             rows *= np.sqrt(weights)[:, None]
-        return cls(fit_intercept, float(weights.sum()), mean, rows.T @ rows, rows)
+        total, deviations = float(weights.sum()), y.astype(np.float64)
+        response = float(centre(deviations, weights)), float(weights @ deviations**2) / total
+        return cls(fit_intercept, total, mean, rows.T @ rows, response, rows)
 
     def add_row(self, row: Array, weight: float, decay: float) -> None:
         """Multiply the earlier weights by `decay`, then add one row."""
         earlier = decay * self.total
         self.total = earlier + weight
         self.rows = None
+        (level, variance), share = self.response, weight / self.total
+        step = float(row[-1]) - level
+        self.response = level + share * step, (1 - share) * (variance + share * step**2)
         deviation = row - self.mean
         if self.fit_intercept:
             self.mean = self.mean + deviation * (weight / self.total)
@@ -88,7 +94,9 @@ class Moments:
 
     @property
     def response_scale(self) -> float:
-        return max(float(self.spread[-1]), self.noise_floor)
+        """The sd of y about its mean, with or without an intercept; |mean| if y is constant."""
+        level, variance = self.response
+        return float(column_scales(np.array(level), np.sqrt(np.array(variance))))
 
     @property
     def log_evidence_constant(self) -> float:
@@ -107,7 +115,7 @@ class Moments:
             squares = combination @ self.products @ combination
         else:
             squares = np.sum((self.rows @ combination) ** 2)
-        return max(float(squares), self.total * self.noise_floor**2)
+        return max(float(squares), self.count * self.noise_floor**2)
 
     def principal_axes(self) -> tuple[Array, Array, Array]:
         """Diagonalise XᵀX on standardised columns.

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.linalg import eigh
 
-from .arrays import Array, as_matrix, prior_log_determinant, solve
+from .arrays import EPSILON, Array, as_matrix, prior_log_determinant, solve
 from .evidence import Evidence
 from .moments import Moments
 from .regressor import Regressor, Solution
@@ -82,22 +82,40 @@ class BayesianRidge(Regressor[RidgeSolution]):
         """Diagonalise XᵀX and the prior together."""
         gram, score = moments.gram, moments.score(prior_mean)
         learn_prior = isinstance(self.prior_precision, str)
-        # A given prior may be flat, but its sum with the data's precision is positive definite.
-        metric = pattern if learn_prior else pattern + gram / moments.response_scale**2
-        data, basis = eigh(gram, metric)
-
         # The rank is judged on standardised columns, whatever the units of the prior.
         eigenvalues, axes, open_axes = moments.principal_axes()
-        data[: open_axes.shape[1]] = 0
         shift = axes @ (axes.T @ score / eigenvalues)
+        if learn_prior:
+            data, basis = eigh(gram, pattern)
+            data[: open_axes.shape[1]] = 0
+            least_squares = basis.T @ pattern @ shift
+        else:
+            # A given prior may be flat, but its sum with the data's precision is positive definite.
+            metric = pattern + gram / moments.response_scale**2
+            root = np.sqrt(eigenvalues)[:, None] * axes.T * moments.scales**2
+            data, basis, least_squares = _diagonalise_root(root, metric, shift)
         return Evidence(
             count=moments.count,
             data=np.maximum(data, 0),
             prior=np.maximum(np.diag(basis.T @ pattern @ basis), 0),
-            least_squares=basis.T @ metric @ shift,
+            least_squares=least_squares,
             least_residual_sum=moments.residual_sum(prior_mean + shift),
             prior_precision=None if learn_prior else 1.0,
             noise_precision=None if isinstance(self.noise_precision, str) else self.noise_precision,
             prior_hyperprior=self.prior_hyperprior or (0.0, 0.0),
             noise_hyperprior=self.noise_hyperprior or (0.0, 0.0),
         )
+
+
+def _diagonalise_root(root: Array, metric: Array, shift: Array) -> tuple[Array, Array, Array]:
+    """As eigh(RᵀR, metric), with `shift` in that basis, but from the SVD of R.
+
+    One prior for columns of unlike units gives eigenvalues far below ε of the largest. This way
+    their share of ‖R·shift‖² stays right even where they themselves are rounding.
+    """
+    whitener = np.linalg.inv(np.linalg.cholesky(metric)).T
+    left, singular, right = np.linalg.svd(root @ whitener)
+    singular = np.maximum(singular, EPSILON**2 * singular.max(initial=0))
+    padding = (0, len(metric) - len(singular))
+    coordinates = left.T @ root @ shift / singular
+    return np.pad(singular**2, padding), whitener @ right.T, np.pad(coordinates, padding)
