@@ -32,12 +32,9 @@ LEVEL = 0.001
 def table() -> list[list[str]]:
     warnings.simplefilter("ignore", ConvergenceWarning)  # the ESS of 99 draws is always short
     lines = [["Sampler", "Data", "Fits", "Time", "χ² p: coefficients, log likelihood", "Uniform"]]
-    for sampler, (rows, thin) in ROWS_AND_THINNING.items():
-        method = bf.MCMC(sampler=sampler, chains=CHAINS, draws=DRAWS, thin=thin, warmup=300)
-        rng, start = np.random.default_rng(0), perf_counter()
-        ranks = np.array([_ranks(method, rows, rng) for _ in range(REPLICATIONS)])
-        bins = ranks * BINS // (CHAINS * DRAWS + 1)
-        p_values = [chisquare(np.bincount(column, minlength=BINS)).pvalue for column in bins.T]
+    for sampler, (rows, _) in ROWS_AND_THINNING.items():
+        start = perf_counter()
+        p_values = uniformity(sampler, REPLICATIONS, BINS)
         lines.append(
             [
                 *(sampler, f"{rows:,}×{COLUMNS}", f"{REPLICATIONS:,}"),
@@ -47,6 +44,15 @@ def table() -> list[list[str]]:
             ]
         )
     return lines
+
+
+def uniformity(sampler: str, replications: int, bins: int) -> list[float]:
+    """The χ² p-value of the ranks of each coefficient, and of the log likelihood."""
+    (rows, thin), rng = ROWS_AND_THINNING[sampler], np.random.default_rng(0)
+    method = bf.MCMC(sampler=sampler, chains=CHAINS, draws=DRAWS, thin=thin, warmup=300)
+    ranks = np.array([_ranks(method, rows, rng) for _ in range(replications)])
+    binned = ranks * bins // (CHAINS * DRAWS + 1)
+    return [chisquare(np.bincount(column, minlength=bins)).pvalue for column in binned.T]
 
 
 def _ranks(method: "bf.MCMC", rows: int, rng: np.random.Generator) -> Array:

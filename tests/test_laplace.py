@@ -1,0 +1,154 @@
+"""The Laplace fit against the plain NumPy reference."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy.special import expit
+from sklearn.exceptions import ConvergenceWarning
+
+from bayesfast import reference
+from tests import strategies as make
+from tests import support
+from tests.support import NEWTON_ERROR, SEPARATED, SIGMAS, Laplace, classification, labels
+
+
+def check(problem, arguments, has_offset):
+    offset, new_offset = (
+        problem.rng.normal(1.0, 1.0, len(y)) if has_offset else None
+        for y in (problem.y, problem.new[1])
+    )
+    expected = reference.BayesianLogisticRegression(**arguments).fit(*problem.data, offset)
+    model = Laplace(**arguments).fit(*problem.data, offset)
+    error = NEWTON_ERROR + support.rounding_error(expected.posterior_)
+    support.assert_same_classification(model, expected, *problem.new, error, offset=new_offset)
+    assert_allclose(model.prior_precision_, expected.prior_precision_, rtol=1e-10)
+
+
+@given(make.problems(binary=True), st.booleans(), st.data())
+def test_proper_priors(problem, has_offset, data):
+    check(problem, data.draw(make.logistic_arguments(problem)), has_offset)
+
+
+@given(make.problems(st.sampled_from([(255, 1), (257, 4), (513, 9)]), binary=True), st.data())
+def test_flat_and_partly_flat_priors(problem, data):
+    kinds = ("flat", "partly flat", "low rank")
+    arguments = {"prior_precision": data.draw(make.precisions(problem, kinds))}
+    check(problem, data.draw(make.common_arguments(problem)) | arguments, data.draw(st.booleans()))
+
+
+@given(make.problems(make.WIDE, binary=True), st.booleans(), st.data())
+def test_more_columns_than_rows(problem, has_offset, data):
+    check(problem, data.draw(make.logistic_arguments(problem)), has_offset)
+
+
+@pytest.mark.parametrize("prior", ["weak", 0.0])
+@pytest.mark.parametrize(
+    "kind",
+    ["plain", "sorted", "periodic", "rare dummy", "rare events", "few weighted", "outliers"],
+)
+def test_tall_data_whose_subsample_may_mislead(kind, prior):
+    X, y = classification(40_000, 4, intercept=-7.0 if kind == "rare events" else -1.0)
+    weights, events, others = None, np.flatnonzero(y), np.flatnonzero(y == 0)
+    if kind == "sorted":
+        X, y = X[np.argsort(y)], np.sort(y)
+    elif kind == "periodic":
+        X[:, 0] = np.arange(len(y)) // 256 % 8 == 3
+    elif kind == "rare dummy":
+        X[:, 0] = np.isin(np.arange(len(y)), [*events[1000:1002], *others[5000:5003]])
+    elif kind == "few weighted":
+        weights = 1.0 * (np.arange(len(y)) > 39_700)
+    elif kind == "outliers":
+        X[[events[700], others[9000]], 0] = 1e4
+    model = Laplace(prior_precision=prior).fit(X, y, weights)
+    expected = reference.BayesianLogisticRegression(prior_precision=prior).fit(X, y, weights)
+    support.assert_same_classification(model, expected, X[:300], y[:300], NEWTON_ERROR)
+
+
+def test_exact_predictive_holds_at_any_variance():
+    arguments = {"prior_precision": 0.16, "fit_intercept": False}
+    model = Laplace(tol=1e-9, **arguments).fit(*SEPARATED)
+    expected = reference.BayesianLogisticRegression(**arguments).fit(*SEPARATED)
+    rows = np.tile(np.append(0.0, np.geomspace(1e-4, 1e5, 200)), 41)[:, None]
+    offset = np.repeat(np.linspace(-40, 40, 41), 201) - model.coef_[0, 0] * rows[:, 0]
+    chances = [fit.predict_proba(rows, offset=offset) for fit in (model, expected)]
+    assert_allclose(*chances, rtol=0, atol=1e-6)
+
+
+def test_remote_rows_keep_a_finite_log_density():
+    X, y = classification(2_000, 1)
+    rows, model = np.array([[-1e4], [-300.0], [300.0], [1e4]]), Laplace().fit(X, y)
+    for label in (0, 1):
+        assert np.isfinite(model.log_predictive_density(rows, np.full(4, label))).all()
+
+
+@pytest.mark.parametrize("shape", [(30, 3), (20, 140)], ids=["tall", "wide"])
+def test_draws_agree_with_the_exact_predictive(shape):
+    X, y = classification(*shape)
+    model = Laplace(random_state=0).fit(X, y)
+    posterior, exact = model.posterior_, model.predict_proba(X)[:, 1]
+    draws = posterior.sample(10_000, 1)[:, :4]
+    support.assert_independent_draws(draws, posterior.mean[:4], posterior.cov[:4, :4])
+    allowed = SIGMAS * np.sqrt(exact * (1 - exact) / 4_000)
+    support.assert_within(model.predict_proba(X, "monte_carlo")[:, 1], exact, allowed)
+    support.assert_within(model.sample_y(X, 4_000, 2).mean(axis=1), exact, allowed)
+
+
+def test_sampled_labels_share_their_coefficients():
+    model = Laplace().fit(*classification(20, 2))
+    rows = np.full((2, 2), 5.0) * [1, -1]
+    both = model.sample_y(rows, 20_000, 0).prod(axis=0).mean()
+    chances = expit(model.posterior_.sample(20_000, 1) @ support.with_ones(rows)[0])
+    assert abs(both - np.mean(chances**2)) < SIGMAS * np.sqrt(0.5 / 20_000)
+
+
+def test_separated_classes_under_a_proper_prior():
+    model = Laplace(prior_precision=0.16, fit_intercept=False).fit(*SEPARATED)
+    assert_allclose(model.coef_, [[1.981]], atol=5e-4)
+
+
+@pytest.mark.parametrize("method", ["laplace", "mcmc"])
+@pytest.mark.parametrize("kind", ["tied at the boundary", "complete", "one dummy", "tall dummy"])
+def test_separated_classes_under_a_flat_prior_are_refused(method, kind):
+    X, y = classification(40_000 if kind == "tall dummy" else 300)
+    if kind == "tied at the boundary":
+        X, y = SEPARATED
+    elif kind == "complete":
+        y = X[:, 0] > X[:, 1]
+    else:
+        X[:, 0] = np.isin(np.arange(len(y)), np.flatnonzero(y)[:3])
+    with pytest.raises(ValueError, match="separated"):
+        Laplace(prior_precision=0, method=method).fit(X, y)
+
+
+@pytest.mark.parametrize("pair", [("no", "yes"), (False, True), (-1, 1), (1, 2)])
+def test_labels_come_back(pair):
+    X, y = classification()
+    names, plain = np.array(pair), Laplace().fit(X, y)
+    model = Laplace().fit(X, names[y.astype(int)])
+    assert_array_equal(model.classes_, names, strict=True)
+    assert_array_equal(model.predict(X), names[plain.predict(X).astype(int)], strict=True)
+    assert_array_equal(model.predict_proba(X), plain.predict_proba(X))
+    assert set(model.sample_y(X, 2, 0).ravel()) == set(pair)
+
+
+def test_a_rare_dummy_is_scaled_by_its_range():
+    X, y = np.zeros((5_000, 1)), np.zeros(5_000)
+    X[:5], y[-185:] = 3, 1
+    model, expected = Laplace().fit(X, y), reference.BayesianLogisticRegression().fit(X, y)
+    assert_allclose(model.prior_precision_, (3 / 2.5) ** 2)
+    support.assert_same_classification(model, expected, X[:9], y[:9], NEWTON_ERROR)
+
+
+def test_a_timestamp_column_changes_no_probability():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(500, 1))
+    y, stamps = labels(X[:, 0], rng), 1.7e9 + 1e6 * X
+    chances = Laplace().fit(stamps, y).predict_proba(stamps), Laplace().fit(X, y).predict_proba(X)
+    assert_allclose(*chances, atol=1e-9)
+
+
+def test_a_short_newton_run_warns():
+    with pytest.warns(ConvergenceWarning, match="max_iter"):
+        Laplace(max_iter=1).fit(*classification())
