@@ -1,7 +1,7 @@
 """Bayesian linear and logistic regression: the full posterior, faster than a point estimate."""
 
 from . import _threads
-from ._classify import BayesianLogisticRegression
+from ._classify import BayesianLogisticRegression, BayesianProbitRegression
 from ._core import __version__
 from ._linear import BayesianLinearRegression, BayesianRidge
 from ._mcmc import MCMC
@@ -11,6 +11,7 @@ __all__ = [
     "MCMC",
     "BayesianLinearRegression",
     "BayesianLogisticRegression",
+    "BayesianProbitRegression",
     "BayesianRidge",
     "__version__",
     "metropolis_hastings",

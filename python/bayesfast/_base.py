@@ -1,5 +1,7 @@
 """What all estimators share: one fitted record, replaced whole, and the attributes read from it."""
 
+from collections.abc import Callable
+from threading import Lock
 from typing import Any, ClassVar, Generic, Protocol, Self, TypeVar
 
 from sklearn.base import BaseEstimator
@@ -22,6 +24,8 @@ class Fitted(Protocol):
 
 
 FittedT = TypeVar("FittedT", bound=Fitted)
+
+_storing = Lock()
 
 
 class Estimator(BaseEstimator, Generic[FittedT]):  # type: ignore[misc]
@@ -51,6 +55,16 @@ class Estimator(BaseEstimator, Generic[FittedT]):  # type: ignore[misc]
 
     def _read(self, X: object, fit: FittedT) -> Matrix:
         return fit.schema.read(X, type(self).__name__)
+
+    def _update(self, step: Callable[[FittedT | None], FittedT]) -> None:
+        """Replaces the fit by a function of it, starting again if another thread got in first."""
+        while True:
+            earlier = self._fitted
+            later = step(earlier)
+            with _storing:
+                if self._fitted is earlier:
+                    self._fitted = later
+                    return
 
     def __sklearn_is_fitted__(self) -> bool:
         return self._fitted is not None

@@ -10,10 +10,14 @@ _Prior: TypeAlias = float | Floats
 _Gamma: TypeAlias = tuple[float, float]
 # Columns, intercept, forgetting and prior mean.
 _Common: TypeAlias = tuple[int, bool, float, _Prior]
+# X, the class indices, the weights and the offsets.
+_Rows: TypeAlias = tuple[Matrix, Array, Array | None, Array | None]
 
 __version__: str
 
 def instruction_set() -> str: ...
+def class_probabilities(posterior: Gaussian, x: Matrix, averaged: bool) -> Floats: ...
+def class_probabilities_of_draws(values: Floats, classes: int, x: Matrix) -> Floats: ...
 def diagnose(draws: Floats) -> dict[str, Floats]: ...
 def metropolis_hastings(
     log_density: object,
@@ -93,8 +97,11 @@ class LinearPosterior:
     prior_precision: Floats
 
 @final
-class Link:
-    Logit: ClassVar[Link]
+class Family:
+    LOGIT: ClassVar[Family]
+    PROBIT: ClassVar[Family]
+    @staticmethod
+    def softmax(classes: int) -> Family: ...
     def log_odds(
         self, posterior: Gaussian, x: Matrix, offset: Array | None, approximation: str
     ) -> Floats: ...
@@ -106,15 +113,22 @@ class Link:
 class Classifier:
     def __new__(
         cls,
-        link: Link,
-        design: tuple[int, bool, bool],
-        prior: tuple[_Prior, _Prior | None],
-        search: tuple[float, int],
+        family: Family,
+        design: tuple[Schema, bool, bool],
+        prior: tuple[_Prior, _Prior | None, bool],
+        search: tuple[str, float, int],
         /,
     ) -> Classifier: ...
-    def fit(
-        self,
-        data: tuple[Matrix, Array, Array | None, Array | None],
-        request: SimpleNamespace | None,
-        /,
+    def fit(self, rows: _Rows, request: SimpleNamespace | None) -> dict[str, Any]: ...
+    def fit_remote(
+        self, ask: Callable[[Question], Answer], request: SimpleNamespace | None
     ) -> dict[str, Any]: ...
+    def update(self, previous: Gaussian | None, rows: _Rows) -> dict[str, Any]: ...
+
+@final
+class Question:
+    def answer(self, rows: _Rows) -> Answer: ...
+
+@final
+class Answer:
+    def __add__(self, other: Answer) -> Answer: ...

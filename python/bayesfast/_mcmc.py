@@ -57,6 +57,13 @@ class MCMC:
                 )
 
 
+def as_mcmc(method: object) -> MCMC | None:
+    """The settings that an estimator's ``method`` asks for, or None if it does not sample."""
+    if isinstance(method, MCMC):
+        return method
+    return MCMC() if isinstance(method, str) and method == "mcmc" else None
+
+
 def request(mcmc: MCMC, rng: np.random.Generator, progress: Report | None) -> SimpleNamespace:
     """The settings as the core takes them."""
     return SimpleNamespace(**vars(mcmc), seed=int(rng.integers(2**63)), progress=progress)

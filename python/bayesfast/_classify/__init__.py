@@ -1,5 +1,6 @@
 """Classifiers."""
 
 from .logistic import BayesianLogisticRegression
+from .probit import BayesianProbitRegression
 
-__all__ = ["BayesianLogisticRegression"]
+__all__ = ["BayesianLogisticRegression", "BayesianProbitRegression"]

@@ -1,26 +1,27 @@
 """Logistic regression."""
 
-from scipy import special
-
-from .. import _core
-from .._arguments import Floats
-from .base import LinkClassifier
+from .link import LinkClassifier
 
 
 class BayesianLogisticRegression(LinkClassifier):
     """Logistic regression with a Gaussian prior: P(y = 1) = 1/(1 + exp(−η)).
 
+    With more than two classes it is softmax regression, with one coefficient vector for each.
+
     Parameters
     ----------
     prior_mean : float or array of shape (d,), default 0
-    prior_precision : "weak", float, or array of shape (d,) or (d, d), default "weak"
+    prior_precision : {"weak", "evidence"}, float, or array of shape (d,) or (d, d), default "weak"
         Numbers are a precision on the coefficients of the columns as given; 0 is flat, which gives
-        maximum likelihood. "weak" is N(0, 2.5²) on standardised columns.
+        maximum likelihood. "weak" is N(0, 2.5²) on standardised columns, or half that variance for
+        each of several classes. "evidence" learns the variance.
     standardize : bool, default True
-        Whether the weak prior is placed on standardised columns, so that units do not matter. A
-        column with two values is scaled by its range, and any other by its sd.
-    method : {"auto", "laplace", "mcmc"} or MCMC, default "auto"
-        "laplace" is the Gaussian at the mode, and so is "auto". MCMC is exact.
+        Whether a weak or learned prior is placed on standardised columns, so that units do not
+        matter. A column with two values is scaled by its range, and any other by its sd.
+    method : {"auto", "laplace", "variational", "mcmc"} or MCMC, default "auto"
+        "laplace" is the Gaussian at the mode, and "variational" the one that maximises the evidence
+        bound. "auto" is the first where the two agree or the prior is flat, and otherwise the
+        second. MCMC is exact, and takes two classes.
     fit_intercept : bool, default True
         Whether to add an intercept, which has a flat prior.
     tol : float, default 1e-5
@@ -34,18 +35,12 @@ class BayesianLogisticRegression(LinkClassifier):
 
     Attributes
     ----------
-    posterior_ : GaussianPosterior or SampledPosterior
-    classes_ : ndarray of shape (2,)
-    coef_ : ndarray of shape (1, d)
-    intercept_ : ndarray of shape (1,)
+    posterior_ : GaussianPosterior, SoftmaxPosterior or SampledPosterior
+    classes_ : ndarray of shape (classes,)
+    coef_ : ndarray of shape (1, d) for two classes, or else (classes, d)
+    intercept_ : ndarray of shape (1,) or (classes,)
     prior_precision_ : float or ndarray
-    log_evidence_ : float
+    log_evidence_, elbo_ : float
     method_ : str
     n_iter_ : int
     """
-
-    _link = _core.Link.Logit
-
-    @staticmethod
-    def _probability(predictor: Floats) -> Floats:
-        return special.expit(predictor)

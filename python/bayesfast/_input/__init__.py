@@ -4,7 +4,7 @@ Nothing here looks for NaN or infinity in X, since the core finds them in the pa
 anyway. pandas, polars and pyarrow are imported only once one of their objects turns up.
 """
 
-from .labels import learn_labels, read_labels
+from .labels import learn_labels, read_labels, read_stream_classes
 from .matrix import Columns, Csr, Matrix, count_rows
 from .schema import Schema, learn_schema
 from .vectors import read_finite_vector, read_vector, read_weights
@@ -19,6 +19,7 @@ __all__ = [
     "learn_schema",
     "read_finite_vector",
     "read_labels",
+    "read_stream_classes",
     "read_vector",
     "read_weights",
 ]

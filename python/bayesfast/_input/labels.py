@@ -38,6 +38,18 @@ def read_labels(y: object, classes: Array) -> Array:
     return labels.recoded([code_of[label] for label in labels.values])
 
 
+def read_stream_classes(classes: object, known: Array | None) -> Array:
+    """The sorted classes of a stream, from its first call on."""
+    if classes is None:
+        if known is None:
+            raise ValueError("classes must be passed on the first call to partial_fit.")
+        return known
+    given = learn_labels(classes)[0]
+    if known is not None and given.tolist() != known.tolist():
+        raise ValueError(f"classes is {given.tolist()}, but earlier it was {known.tolist()}.")
+    return given if known is None else known
+
+
 def _code_two_classes(labels: Array) -> tuple[Array, Array] | None:
     """Classes and codes from two comparisons, or None if there are more than two classes."""
     if len(labels) == 0:

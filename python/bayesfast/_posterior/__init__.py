@@ -3,5 +3,12 @@
 from .base import Posterior
 from .gaussian import GaussianPosterior, NormalGammaPosterior
 from .sampled import SampledPosterior
+from .softmax import SoftmaxPosterior
 
-__all__ = ["GaussianPosterior", "NormalGammaPosterior", "Posterior", "SampledPosterior"]
+__all__ = [
+    "GaussianPosterior",
+    "NormalGammaPosterior",
+    "Posterior",
+    "SampledPosterior",
+    "SoftmaxPosterior",
+]

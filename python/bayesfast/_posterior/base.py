@@ -74,9 +74,14 @@ class Posterior(ABC):
     def _notes(self) -> tuple[str, ...]:
         return ()
 
+    @property
+    def _predictors(self) -> int:
+        """How many linear predictors the parameters make up."""
+        return 1
+
     @cached_property
     def _has_intercept(self) -> bool:
-        return len(self.mean) > self._schema.n_columns
+        return len(self.mean) > self._predictors * self._schema.n_columns
 
     def _to_state(self) -> State:
         return {"kind": self._kind, "schema": self._schema.to_state(), **self._own_state()}

@@ -1,145 +1,139 @@
-//! The binary classifiers.
+//! Fitting the classifiers.
 
-use bayesfast_core::classify::{self, Approximate, Approximation, Cases, Logit, PriorChoice};
+use bayesfast_core::Result;
+use bayesfast_core::classify::{self, Approximate, Cases, Method, PriorChoice, Source};
+use bayesfast_core::mcmc::Sampled;
 use bayesfast_core::prior::checked_mean;
-use ndarray::Ix1;
-use numpy::{IntoPyArray, PyArrayMethods};
+use numpy::IntoPyArray;
 use pyo3::prelude::*;
 
-use crate::host::{detached, raise};
-use crate::input::{Array, Predictors, PriorArgument, dataset, optional_values, slice};
+use crate::family::Family;
+use crate::host::{detached, raise, raise_by_name};
+use crate::input::PriorArgument;
 use crate::linear::precision;
 use crate::mcmc::{Chains, Request};
-use crate::output::{Floats, Grid, filled};
-use crate::posterior::{Gaussian, draws};
-
-#[pyclass(frozen, eq, eq_int, from_py_object, module = "bayesfast._core")]
-#[derive(Clone, Copy, PartialEq)]
-pub enum Link {
-    Logit,
-}
-
-/// Evaluates `$body` with the type `$name` standing for the link.
-macro_rules! with_link {
-    ($link:expr, $name:ident => $body:expr) => {
-        match $link {
-            Link::Logit => {
-                type $name = Logit;
-                $body
-            }
-        }
-    };
-}
-
-#[pymethods]
-impl Link {
-    fn log_odds<'py>(
-        &self,
-        py: Python<'py>,
-        posterior: &Gaussian,
-        x: Predictors,
-        offset: Option<Array>,
-        approximation: &str,
-    ) -> PyResult<Floats<'py>> {
-        let (x, offset) = (x.table()?, optional_values(&offset)?);
-        let approximation = approximation_named(approximation);
-        let log_odds = with_link!(self, L => classify::log_odds::<L>);
-        filled(py, (x.rows(), 1), |[out]| log_odds(&posterior.0, &x, offset, approximation, out))
-            .map(|[out]| out)
-    }
-
-    fn log_odds_of_draws<'py>(
-        &self,
-        py: Python<'py>,
-        values: Array,
-        x: Predictors,
-        offset: Option<Array>,
-        approximation: &str,
-    ) -> PyResult<Floats<'py>> {
-        let approximation = approximation_named(approximation);
-        let (draws, x, offset) = (draws(&values)?, x.table()?, optional_values(&offset)?);
-        let log_odds = with_link!(self, L => classify::log_odds_of_draws::<L>);
-        filled(py, (x.rows(), 1), |[out]| log_odds(draws, &x, offset, approximation, out))
-            .map(|[out]| out)
-    }
-}
-
-fn approximation_named(name: &str) -> Approximation {
-    match name {
-        "probit" => Approximation::Probit,
-        "plugin" => Approximation::Plugin,
-        _ => Approximation::Exact,
-    }
-}
-
-/// The two classes' probabilities for each of the log-odds.
-#[pyfunction]
-pub fn probabilities<'py>(py: Python<'py>, log_odds: Array) -> PyResult<Grid<'py>> {
-    let log_odds = slice::<f64, Ix1>(&log_odds)?;
-    let shape = (log_odds.len(), 2);
-    filled(py, shape, |[out]| classify::probabilities(log_odds, out))?[0].reshape(shape)
-}
+use crate::output::Floats;
+use crate::posterior::Gaussian;
+use crate::questions::{Remote, Rows};
 
 #[derive(IntoPyObject)]
 pub struct Fit<'py> {
     gaussian: Gaussian,
     log_evidence: f64,
+    variational: bool,
     prior_precision: Floats<'py>,
     iterations: usize,
     converged: bool,
     chains: Option<Chains<'py>>,
 }
 
+type Outcome = Result<(Approximate, Option<Sampled>)>;
+
+/// The model, and the schema whose `names` word its errors.
 #[pyclass(frozen, module = "bayesfast._core")]
-pub struct Classifier(classify::Classifier, Link);
+pub struct Classifier(classify::Classifier, Py<PyAny>);
+
+impl Classifier {
+    fn on(&self, source: &dyn Source, request: &Option<Request>) -> Outcome {
+        match request {
+            None => Ok((self.0.approximate(source)?, None)),
+            Some(request) => request
+                .with_plan(|plan| self.0.sample(source, plan))
+                .map(|(fit, run)| (fit, Some(run))),
+        }
+    }
+
+    fn run<'py>(
+        &self,
+        py: Python<'py>,
+        work: impl FnOnce() -> Outcome + Send,
+    ) -> PyResult<Fit<'py>> {
+        let (fit, sampled) =
+            detached(py, || Ok(work()))?.map_err(|error| raise_by_name(error, self.1.bind(py)))?;
+        let Approximate {
+            gaussian,
+            log_evidence,
+            variational,
+            prior_precision,
+            iterations,
+            converged,
+        } = fit;
+        let (gaussian, prior_precision) =
+            (Gaussian(gaussian.into()), prior_precision.into_pyarray(py));
+        let chains = sampled.map(|sampled| Chains::new(py, sampled));
+        Ok(Fit {
+            gaussian,
+            log_evidence,
+            variational,
+            prior_precision,
+            iterations,
+            converged,
+            chains,
+        })
+    }
+}
 
 #[pymethods]
 impl Classifier {
     #[new]
     fn new(
-        link: Link,
-        design: (usize, bool, bool),
-        prior: (PriorArgument, Option<PriorArgument>),
-        search: (f64, usize),
+        family: &Family,
+        design: (Bound<PyAny>, bool, bool),
+        prior: (PriorArgument, Option<PriorArgument>, bool),
+        search: (String, f64, usize),
     ) -> PyResult<Self> {
-        let ((columns, intercept, standardize), (prior_mean, prior_precision)) = (design, prior);
-        let (tolerance, most_iterations) = search;
-        let prior_mean = checked_mean(prior_mean.0, columns).map_err(raise)?;
-        let prior = precision(prior_precision, columns, "prior_precision")?
-            .map_or(PriorChoice::Weak, PriorChoice::Given);
-        Ok(Self(
-            classify::Classifier {
-                intercept,
-                prior_mean,
-                prior,
-                standardize,
-                tolerance,
-                most_iterations,
-            },
-            link,
-        ))
+        let ((schema, intercept, standardize), (mean, given, learns)) = (design, prior);
+        let (columns, (method, tolerance, most_iterations)) =
+            (schema.getattr("n_columns")?.extract()?, search);
+        let prior_mean = checked_mean(mean.0, columns).map_err(raise)?;
+        let chosen = if learns { PriorChoice::Learned } else { PriorChoice::Weak };
+        let prior =
+            precision(given, columns, "prior_precision")?.map_or(chosen, PriorChoice::Given);
+        let method = match method.as_str() {
+            "laplace" => Method::Laplace,
+            "variational" => Method::Variational,
+            _ => Method::Auto,
+        };
+        let family = family.0;
+        let model = classify::Classifier {
+            family,
+            intercept,
+            prior_mean,
+            prior,
+            standardize,
+            method,
+            tolerance,
+            most_iterations,
+        };
+        Ok(Self(model, schema.unbind()))
     }
 
     fn fit<'py>(
         &self,
         py: Python<'py>,
-        data: (Predictors, Array, Option<Array>, Option<Array>),
+        rows: Rows,
         request: Option<Request>,
     ) -> PyResult<Fit<'py>> {
-        let (x, y, weights, offset) = data;
-        let x = x.table()?;
-        let cases =
-            Cases::new(dataset(&x, &y, &weights)?, optional_values(&offset)?).map_err(raise)?;
-        let (fit, sampled) = detached(py, || {
-            with_link!(self.1, L => match &request {
-                None => Ok((self.0.approximate::<L>(cases)?, None)),
-                Some(request) => request.with_plan(|plan| self.0.sample::<L>(cases, plan)).map(|(fit, run)| (fit, Some(run))),
-            })
-        })?;
-        let Approximate { gaussian, log_evidence, prior_precision, iterations, converged } = fit;
-        let (gaussian, prior_precision) =
-            (Gaussian(gaussian.into()), prior_precision.into_pyarray(py));
-        let chains = sampled.map(|sampled| Chains::new(py, sampled));
-        Ok(Fit { gaussian, log_evidence, prior_precision, iterations, converged, chains })
+        rows.with_cases(|cases| self.run(py, || self.on(&cases, &request)))
+    }
+
+    /// `ask(question)` returns the sum of the question's answers over all the rows.
+    fn fit_remote<'py>(
+        &self,
+        py: Python<'py>,
+        ask: Py<PyAny>,
+        request: Option<Request>,
+    ) -> PyResult<Fit<'py>> {
+        self.run(py, || self.on(&Remote(ask), &request))
+    }
+
+    fn update<'py>(
+        &self,
+        py: Python<'py>,
+        previous: Option<&Gaussian>,
+        rows: Rows,
+    ) -> PyResult<Fit<'py>> {
+        let previous = previous.map(|previous| &*previous.0);
+        rows.with_cases(|cases: Cases| self.run(py, || Ok((self.0.update(previous, cases)?, None))))
     }
 }

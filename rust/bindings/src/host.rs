@@ -31,6 +31,16 @@ pub fn raise(error: Error) -> PyErr {
     }
 }
 
+/// As [`raise`], with a column called by its name in the schema.
+pub fn raise_by_name(error: Error, schema: &Bound<PyAny>) -> PyErr {
+    let Error::Undetermined { index, .. } = error else { return raise(error) };
+    let name = schema.getattr("names").and_then(|names| names.get_item(index));
+    name.map_or_else(
+        |failure| failure,
+        |name| raise(Error::Undetermined { index, column: format!("column '{name}'") }),
+    )
+}
+
 /// Calls into Python from the core. An exception travels back through it unchanged.
 pub fn call_back<T>(call: impl FnOnce(Python) -> PyResult<T>) -> Result<T> {
     Python::attach(call).map_err(|error| Error::Host(Box::new(error)))

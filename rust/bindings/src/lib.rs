@@ -1,12 +1,14 @@
 //! `bayesfast._core`: converts arguments, releases the GIL and maps errors. No mathematics.
 
 mod classify;
+mod family;
 mod host;
 mod input;
 mod linear;
 mod mcmc;
 mod output;
 mod posterior;
+mod questions;
 mod summary;
 mod threads;
 
@@ -16,13 +18,17 @@ use pyo3::prelude::*;
 mod _core {
     use super::*;
     #[pymodule_export]
-    use crate::classify::{Classifier, Link, probabilities};
+    use crate::classify::Classifier;
+    #[pymodule_export]
+    use crate::family::{Family, class_probabilities, class_probabilities_of_draws, probabilities};
     #[pymodule_export]
     use crate::linear::{LinearModel, LinearPosterior, LinearSettings};
     #[pymodule_export]
     use crate::mcmc::{diagnose, metropolis_hastings};
     #[pymodule_export]
     use crate::posterior::{Gaussian, predict_draws, quantiles_of_draws};
+    #[pymodule_export]
+    use crate::questions::{Answer, Question};
     #[pymodule_export]
     use crate::summary::Summary;
 

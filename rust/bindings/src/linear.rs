@@ -2,14 +2,14 @@
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use bayesfast_core::Vector;
 use bayesfast_core::linear::{self, Hyperprior, Method, NormalGamma, Ridge, Settings, Update};
 use bayesfast_core::prior::{PrecisionRoot, checked_mean};
-use bayesfast_core::{Error, Vector};
 use numpy::ToPyArray;
 use pyo3::prelude::*;
 use pyo3::sync::MutexExt;
 
-use crate::host::{attached, detached, raise};
+use crate::host::{attached, detached, raise, raise_by_name};
 use crate::input::{Array, Predictors, PriorArgument, dataset};
 use crate::output::{Floats, from_state, to_state};
 use crate::posterior::Gaussian;
@@ -132,13 +132,8 @@ impl LinearModel {
         if let Some(known) = known {
             return Ok(known.clone_ref(py));
         }
-        let posterior = match detached(py, || Ok(model.posterior()))? {
-            Err(Error::Undetermined { index, .. }) => {
-                let column = format!("column '{}'", schema.getattr("names")?.get_item(index)?);
-                return Err(raise(Error::Undetermined { index, column }));
-            }
-            outcome => outcome.map_err(raise)?,
-        };
+        let posterior = detached(py, || Ok(model.posterior()))?
+            .map_err(|error| raise_by_name(error, schema))?;
         Ok(known.insert(Py::new(py, LinearPosterior(posterior))?).clone_ref(py))
     }
 

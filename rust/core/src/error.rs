@@ -23,6 +23,12 @@ pub enum Error {
     Host(Box<dyn std::error::Error + Send + Sync>),
 }
 
+impl Error {
+    pub(crate) fn undetermined(index: usize) -> Self {
+        Self::Undetermined { index, column: format!("column {index}") }
+    }
+}
+
 pub type Result<T> = std::result::Result<T, Error>;
 
 /// Returns [`Error::Invalid`] with a formatted message unless the condition holds.

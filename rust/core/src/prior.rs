@@ -85,6 +85,57 @@ impl PrecisionRoot {
         Self::Diagonal { root: scales * precision.sqrt() }
     }
 
+    /// The prior whose precision has this square factor. It cannot [`Self::whiten`].
+    pub fn from_factor(root: Matrix) -> Self {
+        let log_determinant = linalg::log_determinant(root.diagonal().iter().copied());
+        Self::Full { root, basis: Matrix::zeros(0, 0), log_determinant }
+    }
+
+    pub fn times(&self, multiplier: f64) -> Self {
+        match self {
+            Self::Diagonal { root } => Self::Diagonal { root: root * multiplier.sqrt() },
+            Self::Full { root, basis, log_determinant } => Self::Full {
+                root: root * multiplier.sqrt(),
+                basis: basis / multiplier.sqrt(),
+                log_determinant: log_determinant + root.ncols() as f64 * multiplier.ln(),
+            },
+        }
+    }
+
+    /// Adds P to the block of `matrix` that starts at `first`.
+    pub fn add_to(&self, matrix: &mut Matrix, first: usize) -> Result<()> {
+        match self {
+            Self::Diagonal { root } => {
+                (first..).zip(root).for_each(|(index, root)| matrix[(index, index)] += root * root)
+            }
+            Self::Full { root, .. } => {
+                let mut block = matrix.view_mut((first, first), (root.nrows(), root.nrows()));
+                block += linalg::gram(root)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Σ vᵀPv over the columns v.
+    pub fn squares(&self, vectors: Matrix) -> Result<f64> {
+        Ok(match self {
+            Self::Diagonal { root } => linalg::row_squares(&vectors).component_mul(root).dot(root),
+            Self::Full { root, .. } => {
+                linalg::product(linalg::transposed(root), &vectors)?.norm_squared()
+            }
+        })
+    }
+
+    /// A root of the covariance, which is taken as zero along flat directions.
+    pub fn covariance_root(&self) -> Matrix {
+        match self {
+            Self::Diagonal { root } => {
+                Matrix::from_diagonal(&root.map(|root| if root > 0.0 { root.recip() } else { 0.0 }))
+            }
+            Self::Full { basis, .. } => basis.columns_range(self.flat_directions()..).into_owned(),
+        }
+    }
+
     pub fn flat_directions(&self) -> usize {
         match self {
             Self::Diagonal { root } => root.iter().filter(|&&value| value == 0.0).count(),
@@ -170,21 +221,6 @@ impl GaussianPrior<'_> {
                 -0.5 * whitened.norm_squared()
             }
         }
-    }
-
-    /// Adds P to the lower triangle of the trailing block of `matrix`.
-    pub fn add_precision(&self, matrix: &mut Matrix) -> Result<()> {
-        let first = matrix.nrows() - self.mean.len();
-        match &self.precision {
-            PrecisionRoot::Diagonal { root } => {
-                (first..).zip(root).for_each(|(index, root)| matrix[(index, index)] += root * root);
-            }
-            PrecisionRoot::Full { root, .. } => {
-                let mut block = matrix.view_range_mut(first.., first..);
-                block += linalg::gram(root)?;
-            }
-        }
-        Ok(())
     }
 }
 

@@ -1,16 +1,16 @@
-//! From cases and settings to a posterior: the prior, the mode, and then Laplace or MCMC.
-//!
-//! Laplace: N(θ̂, H⁻¹), with log evidence ≈ log p(y | θ̂) + log p(θ̂) + (p/2)log 2π − ½log|H|.
+//! From rows and settings to a posterior.
 
-use super::likelihood::Likelihood;
-use super::newton::{Mode, Newton};
-use super::target::Posterior;
-use super::{Cases, Link, wide};
-use crate::data::{ColumnSummary, Design, summarise_columns};
+use super::binary::{Likelihood, Posterior};
+use super::model::Model;
+use super::prior::Prior;
+use super::solver::{Solved, Solver};
+use super::streamed::Streamed;
+use super::{Family, Method, Source, wide};
+use crate::data::ColumnSummary;
 use crate::mcmc::{Plan, Sampled};
 use crate::posterior::{Covariance, Gaussian};
-use crate::prior::{GaussianPrior, PrecisionRoot};
-use crate::{Result, Vector, ensure, ensure_room, linalg};
+use crate::prior::PrecisionRoot;
+use crate::{Error, Result, Vector, with_link};
 
 /// The weak prior's standard deviation, in log-odds for each unit of a standardised column.
 const WEAK_DEVIATION: f64 = 2.5;
@@ -19,14 +19,17 @@ const ALWAYS_PRIMAL: usize = 128;
 
 pub enum PriorChoice {
     Weak,
+    Learned,
     Given(PrecisionRoot),
 }
 
 pub struct Classifier {
+    pub family: Family,
     pub intercept: bool,
     pub prior_mean: Vector,
     pub prior: PriorChoice,
     pub standardize: bool,
+    pub method: Method,
     pub tolerance: f64,
     pub most_iterations: usize,
 }
@@ -35,72 +38,83 @@ pub struct Classifier {
 pub struct Approximate {
     pub gaussian: Gaussian,
     pub log_evidence: f64,
+    pub variational: bool,
     /// One for each column, in the user's units; empty if the prior was given.
     pub prior_precision: Vec<f64>,
     pub iterations: usize,
     pub converged: bool,
 }
 
-/// The cases, read once for their scales.
-pub(super) struct Prepared<'a, L> {
-    pub likelihood: Likelihood<'a, L>,
-    pub columns: Vec<ColumnSummary>,
-    class_weights: [f64; 2],
-}
-
 impl Classifier {
-    pub fn approximate<L: Link>(&self, cases: Cases) -> Result<Approximate> {
-        let prepared = Prepared::<L>::new(cases, self.intercept)?;
-        let precision = self.precision(&prepared);
-        let prior = GaussianPrior { mean: &self.prior_mean, precision: &precision };
-        let x = cases.data.x;
-        let fit = match precision.deviations().filter(|_| x.columns() > ALWAYS_PRIMAL.max(x.rows()))
+    pub fn approximate(&self, source: &dyn Source) -> Result<Approximate> {
+        let (model, precision) = self.prepare(source)?;
+        let is_wide =
+            model.predictors() == 1 && self.prior_mean.len() > ALWAYS_PRIMAL.max(model.survey.rows);
+        if is_wide && let Some((cases, deviations)) = source.in_memory().zip(precision.deviations())
         {
-            Some(deviations) => wide::laplace(self, &prepared, deviations)?,
-            None => laplace(&prepared.likelihood.design, prior, &self.find_mode(&prepared, prior)?),
-        };
-        Ok(self.with_prior(fit, &precision))
+            let (gaussian, reduced) = wide::fit(self, cases, &model, deviations)?;
+            return Ok(self.report(gaussian, &reduced, &precision));
+        }
+        let fit = self.solver(&model).solve(
+            &self.over_parameters(&precision),
+            self.learns(),
+            model.start(),
+        )?;
+        Ok(self.finish(&model, &fit, &precision))
     }
 
-    /// The Laplace fit, and draws from the exact posterior.
-    pub fn sample<L: Link>(&self, cases: Cases, plan: &Plan) -> Result<(Approximate, Sampled)> {
-        let prepared = Prepared::<L>::new(cases, self.intercept)?;
-        let precision = self.precision(&prepared);
-        let prior = GaussianPrior { mean: &self.prior_mean, precision: &precision };
-        let mode = self.find_mode(&prepared, prior)?;
-        let sampled = Posterior::new(&prepared.likelihood, prior, &mode.expansion).sample(plan)?;
+    /// A Gaussian fit, and draws from the exact posterior. A learned precision is held fixed.
+    pub fn sample(&self, source: &dyn Source, plan: &Plan) -> Result<(Approximate, Sampled)> {
+        let (model, precision) = self.prepare(source)?;
+        let (solver, prior) = (self.solver(&model), self.over_parameters(&precision));
+        let Some(cases) = source.in_memory() else {
+            let fit = solver.solve(&prior, self.learns(), model.start())?;
+            let sampled = Streamed { model: &model, prior: prior.times(fit.multiplier) }
+                .sample(&fit, plan)?;
+            return Ok((self.finish(&model, &fit, &precision), sampled));
+        };
+        model.ensure_fits()?;
+        let multiplier =
+            if self.learns() { solver.solve(&prior, true, model.start())?.multiplier } else { 1.0 };
+        let (prior, design) = (prior.times(multiplier), model.reading.design(&cases)?);
+        let mode = solver.newton(&prior).run(model.start())?;
+        let sampled = with_link!(
+            self.family,
+            L => Posterior::new(&Likelihood::<L>::new(cases, design), &prior, &mode.expansion).sample(plan)?,
+            _ => return Err(Error::Invalid("MCMC supports only two classes".into()))
+        );
         Ok((
-            self.with_prior(laplace(&prepared.likelihood.design, prior, &mode), &precision),
+            self.finish(
+                &model,
+                &Solved { multiplier, ..Solved::laplace(&mode, &prior) },
+                &precision,
+            ),
             sampled,
         ))
     }
 
-    pub(super) fn find_mode<L: Link>(
-        &self,
-        prepared: &Prepared<L>,
-        prior: GaussianPrior,
-    ) -> Result<Mode> {
-        let Prepared { likelihood, columns, class_weights: [others, events] } = prepared;
-        let (design, weights) = (&likelihood.design, likelihood.cases.data.weights);
-        ensure_room(8.0 * (design.width() as f64).powi(2), || {
-            format!("a fit of {} columns", columns.len())
-        })?;
-        let extreme = |(column, origin): (&ColumnSummary, &f64)| {
-            (column.greatest - origin).max(origin - column.least)
-        };
-        let slopes = columns.iter().zip(&design.origin).map(extreme);
-        let reach = std::iter::repeat_n(1.0, usize::from(design.ones)).chain(slopes).collect();
-        let mut start = Vector::zeros(design.width());
-        if design.ones {
-            start[0] =
-                (events / others).ln() / L::LOG_ODDS_PER_UNIT - likelihood.cases.mean_offset();
+    pub(super) fn solver<'a>(&self, model: &'a Model<'a>) -> Solver<'a> {
+        Solver {
+            model,
+            method: self.method,
+            tolerance: self.tolerance,
+            most_iterations: self.most_iterations,
         }
-        let (tolerance, most_iterations) = (self.tolerance, self.most_iterations);
-        let rarer_rows = events.min(*others) / weights.total * weights.counted as f64;
-        Newton { likelihood, prior, reach, tolerance, most_iterations }.run(start, rarer_rows)
     }
 
-    fn precision<L: Link>(&self, prepared: &Prepared<L>) -> PrecisionRoot {
+    pub(super) fn learns(&self) -> bool {
+        matches!(self.prior, PriorChoice::Learned)
+    }
+
+    fn prepare<'a>(&self, source: &'a dyn Source) -> Result<(Model<'a>, PrecisionRoot)> {
+        let model = Model::new(source, self.family, self.intercept)?;
+        model.survey.ensure_every_class()?;
+        let precision = self.precision(&model.survey.columns);
+        Ok((model, precision))
+    }
+
+    /// The precision of one class's coefficients; a learned one starts from the weak one.
+    pub(super) fn precision(&self, columns: &[ColumnSummary]) -> PrecisionRoot {
         if let PriorChoice::Given(precision) = &self.prior {
             return precision.clone();
         }
@@ -112,51 +126,46 @@ impl Classifier {
             }
             _ => column.spread.scale(self.intercept),
         };
-        let scales = Vector::from_vec(prepared.columns.iter().map(scale).collect());
-        PrecisionRoot::standardised(&scales, (L::LOG_ODDS_PER_UNIT / WEAK_DEVIATION).powi(2))
+        let scales = Vector::from_vec(columns.iter().map(scale).collect());
+        PrecisionRoot::standardised(
+            &scales,
+            (self.family.log_odds_per_unit() / WEAK_DEVIATION).powi(2),
+        )
     }
 
-    fn with_prior(&self, mut fit: Approximate, precision: &PrecisionRoot) -> Approximate {
-        if let (PriorChoice::Weak, PrecisionRoot::Diagonal { root }) = (&self.prior, precision) {
-            fit.prior_precision = root.iter().map(|root| root * root).collect();
-        }
-        fit
+    pub(super) fn over_parameters(&self, precision: &PrecisionRoot) -> Prior {
+        // All classes share the prior mean, so it drops out of their contrasts.
+        let mean = &self.prior_mean * f64::from(self.family.classes() == 2);
+        Prior { flat: usize::from(self.intercept), mean, precision: precision.clone() }
     }
-}
 
-impl<'a, L: Link> Prepared<'a, L> {
-    pub fn new(cases: Cases<'a>, intercept: bool) -> Result<Self> {
-        let data = cases.data;
-        ensure!(data.x.rows() > 0, "X has 0 sample(s), but rows of two classes are needed");
-        data.weights.ensure_some()?;
-        let class_weights = cases.class_weights()?;
-        let centred = Design::centred(data.x, None, &data.weights);
-        let columns = summarise_columns(&centred, &data)?;
-        let design = if intercept {
-            centred
-        } else {
-            Design::about(data.x, false, &vec![0.0; columns.len()])
+    pub(super) fn finish(
+        &self,
+        model: &Model,
+        fit: &Solved,
+        precision: &PrecisionRoot,
+    ) -> Approximate {
+        let (origin, lower) = (model.reading.origin.clone().into(), fit.lower.clone());
+        let gaussian = match self.family {
+            Family::Softmax(classes) => {
+                let shared = (&self.prior_mean, precision.times(fit.multiplier));
+                Gaussian::from_contrasts(origin, classes, (&fit.mean, lower), shared)
+            }
+            _ => Gaussian::new(origin, fit.mean.clone(), Covariance::Precision { lower }),
         };
-        Ok(Self { likelihood: Likelihood::new(cases, design), columns, class_weights })
+        self.report(gaussian, fit, precision)
     }
-}
 
-pub(super) fn log_evidence(prior: GaussianPrior, mode: &Mode) -> f64 {
-    let expansion = &mode.expansion;
-    let flat_intercept =
-        (expansion.point.len() - prior.mean.len()) as f64 * std::f64::consts::TAU.ln();
-    let determinants = prior.precision.log_determinant()
-        - linalg::log_determinant(expansion.lower.diagonal().iter().copied());
-    expansion.value + 0.5 * (flat_intercept + determinants)
-}
-
-fn laplace(design: &Design, prior: GaussianPrior, mode: &Mode) -> Approximate {
-    let covariance = Covariance::Precision { lower: mode.expansion.lower.clone() };
-    Approximate {
-        gaussian: Gaussian::new(design.origin.clone().into(), mode.best_point(), covariance),
-        log_evidence: log_evidence(prior, mode),
-        prior_precision: Vec::new(),
-        iterations: mode.iterations,
-        converged: mode.converged,
+    fn report(&self, gaussian: Gaussian, fit: &Solved, precision: &PrecisionRoot) -> Approximate {
+        let prior_precision = match (&self.prior, precision) {
+            (PriorChoice::Weak | PriorChoice::Learned, PrecisionRoot::Diagonal { root }) => {
+                root.iter().map(|root| fit.multiplier * root * root).collect()
+            }
+            _ => Vec::new(),
+        };
+        let log_evidence =
+            if precision.flat_directions() > 0 { f64::NAN } else { fit.log_evidence };
+        let Solved { variational, iterations, converged, .. } = *fit;
+        Approximate { gaussian, log_evidence, variational, prior_precision, iterations, converged }
     }
 }

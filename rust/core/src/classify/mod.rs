@@ -1,18 +1,26 @@
-//! Binary regression, P(y = 1) = F(η), for any [`link::Link`] F.
+//! Regression for class labels: binary under any link, and softmax.
+//!
+//! The algorithms never touch rows. They put [`Question`]s to a [`Source`], which sums the answers
+//! over rows in memory, over batches, or over a cluster.
 
+mod binary;
 mod cases;
 mod fit;
-mod likelihood;
-mod link;
-mod logit;
+mod model;
 mod newton;
-mod predict;
-mod remainder;
-mod target;
+mod prior;
+mod question;
+mod recursive;
+mod softmax;
+mod solver;
+mod streamed;
+mod survey;
+mod variational;
 mod wide;
 
+pub use binary::{Approximation, Link, Logit, Probit, log_odds, log_odds_of_draws, probabilities};
 pub use cases::Cases;
 pub use fit::{Approximate, Classifier, PriorChoice};
-pub use link::Link;
-pub use logit::Logit;
-pub use predict::{Approximation, log_odds, log_odds_of_draws, probabilities};
+pub use question::{Answer, Family, Question, Source};
+pub use softmax::{class_probabilities, class_probabilities_of_draws};
+pub use solver::Method;

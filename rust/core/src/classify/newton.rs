@@ -3,10 +3,10 @@
 //! On tall data the fit to a subsample gives the starting point and a stand-in for H, so most
 //! passes need only the gradient. The last pass always takes the exact H.
 
-use super::Link;
-use super::cases::Order;
-use super::likelihood::Likelihood;
-use crate::prior::GaussianPrior;
+use super::model::Model;
+use super::prior::Prior;
+use super::question::{Order, Query, Range};
+use super::solver::too_collinear;
 use crate::{Error, Matrix, Result, Vector, linalg};
 
 /// Each subsample is this many times smaller than the next.
@@ -18,11 +18,11 @@ const SOUND_PIVOT: f64 = 1e-8;
 /// Within so many posterior standard deviations of the mode, a long step calls for a closer look.
 const NEARLY_THERE: f64 = 1e-3;
 
-pub struct Newton<'a, L> {
-    pub likelihood: &'a Likelihood<'a, L>,
-    pub prior: GaussianPrior<'a>,
-    /// The largest magnitude in each column of the design.
-    pub reach: Vec<f64>,
+pub struct Newton<'a> {
+    pub model: &'a Model<'a>,
+    pub prior: &'a Prior,
+    /// The largest magnitude in each parameter's column of the design.
+    pub reach: Vector,
     /// The most that the last step may change a linear predictor through any one column.
     pub tolerance: f64,
     pub most_iterations: usize,
@@ -60,12 +60,13 @@ impl Mode {
     }
 }
 
-impl<L: Link> Newton<'_, L> {
-    /// `rarer_rows` is about how many rows the rarer class has.
-    pub fn run(&self, start: Vector, rarer_rows: f64) -> Result<Mode> {
-        let (rows, width) = (self.likelihood.design.x.rows(), start.len());
+impl Newton<'_> {
+    pub fn run(&self, start: Vector) -> Result<Mode> {
+        let (survey, width) = (&self.model.survey, self.model.reading.width() as f64);
+        // A subsample saves nothing where reading the rows is the cost.
+        let rows = self.model.source.in_memory().map_or(0, |_| survey.rows);
         let informative = |every: &usize| {
-            rows / every >= 4096 && rarer_rows / *every as f64 >= 15.0 * width as f64
+            rows / every >= 4096 && survey.rarest_rows() / *every as f64 >= 15.0 * width
         };
         let thinnings = std::iter::successors(Some(THINNING), |every| Some(every * THINNING));
         let mut warm: Option<(Vector, Matrix)> = None;
@@ -76,11 +77,16 @@ impl<L: Link> Newton<'_, L> {
                     expansion.lower * (THINNING as f64).sqrt(),
                 )),
                 // A subsample can be separated or collinear where the whole is not.
-                Ok(_) | Err(Error::Improper(_)) => None,
+                Ok(_) | Err(Error::Improper(_) | Error::Undetermined { .. }) => None,
                 Err(error) => return Err(error),
             };
         }
         self.ascend(&start, warm, 1)
+    }
+
+    /// Goes on from the mode, and the factor of H, under a slightly different prior.
+    pub fn resume(&self, point: Vector, lower: Matrix) -> Result<Mode> {
+        self.ascend(&point.clone(), Some((point, lower)), 1)
     }
 
     fn ascend(&self, start: &Vector, warm: Option<(Vector, Matrix)>, every: usize) -> Result<Mode> {
@@ -128,11 +134,8 @@ impl<L: Link> Newton<'_, L> {
     /// Judges a step that is tiny in posterior standard deviations but not in coefficients. That is
     /// rounding among collinear columns, or else the classes are separated and it will never end.
     fn is_settled(&self, step: &Vector) -> Result<bool> {
-        let (least, greatest) = self.likelihood.margin_changes(step.as_slice())?;
-        if self.prior.precision.flat_directions() > 0
-            && greatest > 0.01
-            && least >= -1e-9 * greatest
-        {
+        let Range { least, greatest } = self.model.range(step.as_slice(), Query::MarginChanges)?;
+        if self.prior.has_flat_slopes() && greatest > 0.01 && least >= -1e-9 * greatest {
             return Err(separated());
         }
         Ok(greatest.max(-least) < 1e-3)
@@ -172,10 +175,8 @@ impl<L: Link> Newton<'_, L> {
         needed: f64,
     ) -> Result<Option<Expansion>> {
         let order = if stand_in.is_some() { Order::Gradient } else { Order::Hessian };
-        let mut sums = self.likelihood.evaluate(point.as_slice(), order, every)?;
-        let first = usize::from(self.likelihood.design.ones);
-        let value = sums.values[0]
-            + self.prior.log_kernel(&point.as_slice()[first..], Some(&mut sums.gradients[first..]));
+        let mut sums = self.model.evaluate(point.as_slice(), order, every)?;
+        let value = sums.values[0] + self.prior.log_kernel(point.as_slice(), &mut sums.gradients);
         if value < needed || !value.is_finite() {
             return Ok(None);
         }
@@ -189,39 +190,32 @@ impl<L: Link> Newton<'_, L> {
     fn factor(&self, mut hessian: Matrix, point: &Vector, every: usize) -> Result<Matrix> {
         self.prior.add_precision(&mut hessian)?;
         let diagonal = hessian.diagonal();
-        let sound = |lower: &Matrix| {
-            (0..diagonal.len()).all(|j| lower[(j, j)].powi(2) > SOUND_PIVOT * diagonal[j])
-        };
-        if let Some(lower) = linalg::cholesky(hessian).filter(sound) {
+        // Softmax has no accurate way, so it makes do with fewer digits.
+        let binary = self.model.predictors() == 1;
+        if let Some(lower) =
+            linalg::sound_cholesky(hessian, if binary { SOUND_PIVOT } else { 1e-13 })
+        {
             return Ok(lower);
         }
-        if every > 1 {
-            return Err(separated());
+        let (reading, flat) = (&self.model.reading, self.prior.has_flat_slopes());
+        let (first, has_moved) = (usize::from(reading.intercept), *point != self.model.start());
+        if every > 1 || !binary {
+            return Err(if flat && has_moved { separated() } else { too_collinear() });
         }
-        let design = &self.likelihood.design;
-        let (mut lower, first) =
-            (self.likelihood.accurate_factor(point.as_slice())?, usize::from(design.ones));
-        linalg::absorb_columns(
-            &mut lower,
-            self.prior.precision.padded_root(first, 0).as_mut_slice(),
-        )?;
-        if self.prior.precision.flat_directions() == 0 {
+        let mut lower = self.model.accurate_factor(point.as_slice())?;
+        self.prior.absorb_into(&mut lower)?;
+        if !flat {
             return Ok(lower);
         }
-        let origins = std::iter::repeat_n(&0.0, first).chain(&design.origin);
-        let root_weight = if design.ones { diagonal[0].sqrt() } else { 0.0 };
+        let origins = std::iter::repeat_n(&0.0, first).chain(&reading.origin);
+        let (root_weight, arithmetic) = (diagonal[0].sqrt(), (64 + 2 * diagonal.len()) as f64);
         let noise = origins.zip(&diagonal).map(|(origin, square)| {
-            f64::EPSILON
-                * (8.0 * origin.abs() * root_weight
-                    + (64 + 2 * diagonal.len()) as f64 * square.sqrt())
+            f64::EPSILON * (8.0 * origin.abs() * root_weight + arithmetic * square.sqrt())
         });
         match linalg::remove_dependence(&mut lower, &noise.collect::<Vec<_>>())?.first() {
             None => Ok(lower),
-            Some(open) if point.rows_range(first..).amax() == 0.0 => {
-                let index = open.column.saturating_sub(first);
-                Err(Error::Undetermined { index, column: design.describe(index) })
-            }
-            Some(_) => Err(separated()),
+            Some(_) if has_moved => Err(separated()),
+            Some(open) => Err(Error::undetermined(open.column.saturating_sub(first))),
         }
     }
 }

@@ -85,6 +85,19 @@ impl Block {
         }
     }
 
+    /// Becomes a copy of a block of the same design, with [`Self::apply_weights`] done to it.
+    pub fn copy_weighted(&mut self, source: &Self, weights: &mut [f64]) {
+        match (&mut self.rows, &source.rows) {
+            (Rows::Dense(panel), Rows::Dense(source)) => {
+                panel.reshape(source.rows(), source.columns());
+                panel.storage_mut().copy_from_slice(source.storage());
+            }
+            (Rows::Sparse(rows), Rows::Sparse(source)) => rows.clone_from(source),
+            _ => unreachable!("the blocks of one design are of one kind"),
+        }
+        self.apply_weights(weights);
+    }
+
     /// Adds `selfᵀ self` to the lower triangle of `out`.
     pub fn add_gram(&self, out: &mut Matrix) {
         match &self.rows {

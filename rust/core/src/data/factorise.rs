@@ -106,8 +106,7 @@ impl Scaled {
             matrix[(index, index)] = 1.0;
         }
         // A pivot made of rounding error alone would spoil the coefficients of later columns.
-        let sound = |lower: &Matrix| lower.diagonal().min() > 1e-7;
-        match linalg::cholesky(matrix.clone()).filter(sound) {
+        match linalg::sound_cholesky(matrix.clone(), 1e-14) {
             Some(lower) => Some((lower, false)),
             None => linalg::cholesky_of_semidefinite(&matrix).map(|lower| (lower, true)),
         }

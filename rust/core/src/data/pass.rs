@@ -71,7 +71,12 @@ impl<'a> Pass<'a> {
 
     /// Reads one block in `every`, which makes a subsample that is spread over all of X.
     pub fn thinned(self, every: usize) -> Self {
-        Self { every, ..self }
+        if every > 1 { Self { every, block_rows: 256, ..self } } else { self }
+    }
+
+    /// A pass that does its work so many times over on each block.
+    pub fn repeated(self, times: usize) -> Self {
+        Self { row_work: self.row_work * times, task_overhead: self.task_overhead * times, ..self }
     }
 
     /// Folds the blocks into one result. `S` is scratch space, kept from block to block.

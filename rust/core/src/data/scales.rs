@@ -1,11 +1,13 @@
 //! Each column's location and scale, on which default and learned priors are placed.
 
+use serde::{Deserialize, Serialize};
+
 use super::{Dataset, Design, Pass};
 use crate::kernels::Moments;
 use crate::{Result, ensure};
 
 /// A column's weighted mean and standard deviation.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub struct Spread {
     pub mean: f64,
     pub deviation: f64,
@@ -32,11 +34,37 @@ impl Spread {
     }
 }
 
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub struct ColumnSummary {
     pub spread: Spread,
     pub least: f64,
     pub greatest: f64,
     pub two_valued: bool,
+}
+
+impl ColumnSummary {
+    /// Takes in another set of rows, given the total weight of each set.
+    pub fn merge(&mut self, other: Self, (own_weight, other_weight): (f64, f64)) {
+        if own_weight == 0.0 || other_weight == 0.0 {
+            return *self = if own_weight == 0.0 { other } else { *self };
+        }
+        let (share, gap) =
+            (other_weight / (own_weight + other_weight), other.spread.mean - self.spread.mean);
+        let within =
+            (1.0 - share) * self.spread.deviation.powi(2) + share * other.spread.deviation.powi(2);
+        let deviation = (within + share * (1.0 - share) * gap * gap).sqrt();
+        let ends = [self.least, self.greatest, other.least, other.greatest];
+        let (least, greatest) = (self.least.min(other.least), self.greatest.max(other.greatest));
+        let at_an_end =
+            |value: f64| (value - least).min(greatest - value) <= 1e-9 * (greatest - least);
+        let two_valued = self.two_valued && other.two_valued && ends.into_iter().all(at_an_end);
+        *self = Self {
+            spread: Spread { mean: self.spread.mean + share * gap, deviation },
+            least,
+            greatest,
+            two_valued,
+        };
+    }
 }
 
 /// One pass, which also finds values that are not finite. `design` is a centred one.

@@ -36,14 +36,6 @@ impl<'a> Weights<'a> {
         Ok(Self { values, total, counted })
     }
 
-    pub(crate) fn ensure_some(&self) -> Result<()> {
-        ensure!(
-            self.counted > 0,
-            "sample_weight is zero for every row; at least one must be above zero"
-        );
-        Ok(())
-    }
-
     pub(crate) fn get(&self, row: usize) -> f64 {
         self.values.map_or(1.0, |weights| weights.get(row))
     }

@@ -38,8 +38,8 @@ pub fn map_pairs<S: Lanes>(
     partners: &[f64],
     map: impl Fn(Pack<S>, Pack<S>) -> Pack<S>,
 ) {
+    let (partners, partner_tail) = S::as_simd_f64s(&partners[..values.len()]);
     let (whole, tail) = S::as_mut_simd_f64s(values);
-    let (partners, partner_tail) = S::as_simd_f64s(partners);
     for (value, &partner) in whole.iter_mut().zip(partners) {
         *value = map(Pack::new(simd, *value), Pack::new(simd, partner)).raw;
     }

@@ -22,6 +22,28 @@ pub fn cholesky(mut matrix: Matrix) -> Option<Matrix> {
     Some(matrix)
 }
 
+/// The factor, unless some pivot is under this share of its diagonal entry, and so has lost too
+/// many digits.
+pub fn sound_cholesky(matrix: Matrix, least_share: f64) -> Option<Matrix> {
+    let diagonal = matrix.diagonal();
+    cholesky(matrix).filter(|lower| {
+        (0..diagonal.len()).all(|j| lower[(j, j)].powi(2) > least_share * diagonal[j])
+    })
+}
+
+/// Upper-triangular U with U Uᵀ equal to a symmetric matrix that may be singular.
+pub fn upper_root(mut matrix: Matrix) -> Option<Matrix> {
+    let sizes = matrix.diagonal().map(|square| square.sqrt().max(1e-150));
+    super::scale_rows(&mut matrix, sizes.map(f64::recip).as_slice());
+    super::scale_columns(&mut matrix, sizes.map(f64::recip).as_slice());
+    // Reversing the order of rows and columns turns a lower factor into an upper one.
+    matrix.as_mut_slice().reverse();
+    let mut root = cholesky_of_semidefinite(&matrix)?;
+    root.as_mut_slice().reverse();
+    super::scale_rows(&mut root, sizes.as_slice());
+    Some(root)
+}
+
 /// The factor of a matrix that may be singular, after raising its diagonal by about the least
 /// amount that outweighs rounding.
 pub fn cholesky_of_semidefinite(matrix: &Matrix) -> Option<Matrix> {

@@ -8,7 +8,10 @@ mod dependence;
 mod product;
 mod triangular;
 
-pub use decompose::{Eigen, cholesky, cholesky_of_semidefinite, left_singular, symmetric_eigen};
+pub use decompose::{
+    Eigen, cholesky, cholesky_of_semidefinite, left_singular, sound_cholesky, symmetric_eigen,
+    upper_root,
+};
 pub use dependence::{Dependence, remove_dependence};
 pub use product::{gram, product};
 pub use triangular::{

@@ -101,10 +101,7 @@ impl Primal {
         if prior.precision.flat_directions() > 0
             && let Some(open) = self.remove_dependence(data)?.first()
         {
-            return Err(Error::Undetermined {
-                index: open.column,
-                column: format!("column {}", open.column),
-            });
+            return Err(Error::undetermined(open.column));
         }
         let diagonal = (0..columns).map(|index| self.lower[(index, index)]);
         let of_prior = prior.precision.log_determinant() + columns as f64 * strength.ln();

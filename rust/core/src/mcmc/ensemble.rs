@@ -51,7 +51,8 @@ impl<'a, T: Target> Ensemble<'a, T> {
     ) -> Result<Tally> {
         let mut done = 0;
         while done < steps {
-            let (round, started) = (self.round_steps.min(steps - done), Instant::now());
+            let affordable = self.kernel.target.points_per_pass().unwrap_or(self.round_steps);
+            let (round, started) = (affordable.min(steps - done), Instant::now());
             let work = round as f64 * (self.kernel.target.work() + self.kernel.overhead());
             let groups = if work < THREADED_WORK { 1 } else { self.spaces.len() };
             let size = self.chains.len().div_ceil(groups);

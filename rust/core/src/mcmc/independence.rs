@@ -13,7 +13,7 @@ use crate::Result;
 use crate::kernels::dot;
 
 const HEAVY_SHARE: f64 = 0.08;
-const SCORED_TOGETHER: usize = 16;
+const SCORED_TOGETHER: usize = 32;
 /// What a point costs in such a batch, beside being scored alone.
 pub const RELATIVE_COST: f64 = 0.7;
 
@@ -55,25 +55,22 @@ pub fn advance<T: Target>(
     steps: usize,
     space: &mut Workspace<T>,
 ) -> Result<()> {
-    let dimension = kernel.target.dimension();
-    let (mixture, mut uniforms) = (Mixture::new(dimension), [0.0; SCORED_TOGETHER]);
-    for chain in chains {
-        let mut log_weight = chain.log_density - mixture.log_density(&chain.whitened);
-        for first in (0..steps).step_by(SCORED_TOGETHER) {
-            space.hold(SCORED_TOGETHER.min(steps - first));
-            for (whitened, uniform) in space.whitened.chunks_exact_mut(dimension).zip(&mut uniforms)
-            {
-                mixture.draw(chain, whitened);
-                *uniform = chain.uniform();
-            }
-            kernel.frame.place(&space.whitened, &mut space.points, &mut space.panel);
-            kernel.target.log_density(
-                &space.points,
-                &mut space.values,
-                None,
-                &mut space.scratch,
-            )?;
-            for (index, &uniform) in uniforms.iter().enumerate().take(space.values.len()) {
+    let (dimension, count) = (kernel.target.dimension(), chains.len());
+    let batch = (kernel.target.points_per_pass().unwrap_or(SCORED_TOGETHER) / count).max(1);
+    let (mixture, mut uniforms) = (Mixture::new(dimension), Vec::new());
+    for first in (0..steps).step_by(batch) {
+        let each = batch.min(steps - first);
+        space.hold(count * each);
+        uniforms.clear();
+        for (index, whitened) in space.whitened.chunks_exact_mut(dimension).enumerate() {
+            mixture.draw(&mut chains[index / each], whitened);
+            uniforms.push(chains[index / each].uniform());
+        }
+        kernel.frame.place(&space.whitened, &mut space.points, &mut space.panel);
+        kernel.target.log_density(&space.points, &mut space.values, None, &mut space.scratch)?;
+        for (place, chain) in chains.iter_mut().enumerate() {
+            let mut log_weight = chain.log_density - mixture.log_density(&chain.whitened);
+            for (index, &uniform) in uniforms.iter().enumerate().skip(place * each).take(each) {
                 let candidate = space.candidate(index);
                 let proposed = candidate.log_density - mixture.log_density(candidate.whitened);
                 if chain.decide(candidate, proposed - log_weight, uniform) {
@@ -81,6 +78,8 @@ pub fn advance<T: Target>(
                 }
             }
         }
+    }
+    for chain in chains {
         chain.tally.rows += (steps * kernel.target.rows()) as f64;
         chain.tally.work +=
             steps as f64 * (RELATIVE_COST * kernel.target.work() + kernel.overhead());

@@ -95,6 +95,11 @@ pub(crate) trait Target: Sync {
         scratch: &mut Self::Scratch,
     ) -> Result<()>;
 
+    /// For a target whose cost is in the pass and not in the points: how many one pass can take.
+    fn points_per_pass(&self) -> Option<usize> {
+        None
+    }
+
     /// Restates draws in the user's terms.
     fn report(&self, _draws: &mut [f64]) {}
 

@@ -3,7 +3,7 @@
 
 use super::chain::Tally;
 use super::ensemble::Ensemble;
-use super::{Plan, Target};
+use super::{Plan, Sampler, Target};
 use crate::diagnostics::effective_size;
 use crate::{Matrix, Result};
 
@@ -109,12 +109,14 @@ impl Window {
             .chains
             .iter_mut()
             .for_each(|chain| chain.keep_every(steps.div_ceil(KEPT_PER_WINDOW)));
-        let (mut total, parts) = (Tally::default(), TUNINGS_PER_WINDOW.min(steps.div_ceil(5)));
+        let has_step_size = ensemble.adapts && ensemble.kernel.sampler != Sampler::Independence;
+        let parts = if has_step_size { TUNINGS_PER_WINDOW.min(steps.div_ceil(5)) } else { 1 };
+        let mut total = Tally::default();
         for part in 0..parts {
             let (from, to) = (part * steps / parts, (part + 1) * steps / parts);
             let tally = ensemble.advance(to - from, |_, done| progress(from + done))?;
             let kernel = &mut ensemble.kernel;
-            if ensemble.adapts && tally.tuned_steps > 0.0 {
+            if has_step_size && tally.tuned_steps > 0.0 {
                 let (acceptance, gain) =
                     (tally.tuned_probability / tally.tuned_steps, 1.0 / (1.0 + part as f64 / 2.0));
                 kernel.step_size = kernel.sampler.tuned(

@@ -9,20 +9,21 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use serde::{Deserialize, Serialize};
 
-use super::{DualCovariance, all_finite, ensure_finite};
+use super::classes::ClassCovariance;
+use super::{DualCovariance, all_finite, ensure_finite, shift_intercepts};
 use crate::data::{Design, Pass, Root, Table};
 use crate::kernels::{Panel, Shape, dispatch, dot};
 use crate::{Matrix, Result, Vector, ensure, ensure_room, linalg};
 
 #[derive(Serialize, Deserialize)]
 pub struct Gaussian {
-    intercept: bool,
+    pub(super) intercept: bool,
     #[serde(with = "crate::stored")]
-    origin: Vector,
+    pub(super) origin: Vector,
     #[serde(with = "crate::stored")]
-    centred_mean: Vector,
-    covariance: Covariance,
-    /// L⁻ᵀ for a precision factor L. It costs O(d³), so single rows and draws do without it.
+    pub(super) centred_mean: Vector,
+    pub(super) covariance: Covariance,
+    /// The root of a covariance that is given by its inverse. It costs O(d³), so single rows and draws do without it.
     #[serde(skip)]
     inverse: OnceLock<Matrix>,
 }
@@ -41,6 +42,13 @@ pub(crate) enum Covariance {
         root: Matrix,
     },
     Dual(Box<DualCovariance>),
+    Classes(ClassCovariance),
+}
+
+impl Covariance {
+    pub(super) fn classes(&self) -> usize {
+        if let Self::Classes(covariance) = self { covariance.classes } else { 1 }
+    }
 }
 
 /// The covariance in the form that its users compute with.
@@ -52,7 +60,7 @@ enum Form<'a> {
 impl Gaussian {
     /// There is an intercept, first, if the mean is one longer than the origin.
     pub(crate) fn new(origin: Vector, centred_mean: Vector, covariance: Covariance) -> Self {
-        let intercept = centred_mean.len() > origin.len();
+        let intercept = centred_mean.len() / covariance.classes() > origin.len();
         Self { intercept, origin, centred_mean, covariance, inverse: OnceLock::new() }
     }
 
@@ -93,14 +101,14 @@ impl Gaussian {
         ensure!(normals.len().is_multiple_of(size), "each draw takes {size} normals");
         let as_matrix =
             |normals: &[f64]| Matrix::from_column_slice(size, normals.len() / size, normals);
-        match &self.covariance {
-            Covariance::Precision { lower } => linalg::solve_lower_transposed(lower, normals),
-            Covariance::Root { root } => {
-                normals.copy_from_slice(linalg::product(root, &as_matrix(normals))?.as_slice());
-            }
-            Covariance::Dual(dual) => {
-                normals.copy_from_slice(dual.colour(as_matrix(normals))?.as_slice())
-            }
+        if let Covariance::Precision { lower } = &self.covariance {
+            linalg::solve_lower_transposed(lower, normals);
+        } else {
+            let coloured = match self.form() {
+                Form::Root(root, _) => linalg::product(root, &as_matrix(normals))?,
+                Form::Dual(dual) => dual.colour(as_matrix(normals))?,
+            };
+            normals.copy_from_slice(coloured.as_slice());
         }
         for draw in normals.chunks_exact_mut(size) {
             draw.iter_mut()
@@ -145,7 +153,7 @@ impl Gaussian {
         let few = x.rows() <= size / 8 + 1;
         let by_blocks = match self.covariance {
             Covariance::Precision { .. } => !few,
-            Covariance::Root { .. } => true,
+            Covariance::Root { .. } | Covariance::Classes(_) => true,
             Covariance::Dual(_) => false,
         };
         if by_blocks && let Form::Root(root, shape) = self.form() {
@@ -223,11 +231,14 @@ impl Gaussian {
             }
             Covariance::Root { root } => Form::Root(root, Shape::Full),
             Covariance::Dual(dual) => Form::Dual(dual),
+            Covariance::Classes(classes) => {
+                Form::Root(self.inverse.get_or_init(|| classes.root()), Shape::Full)
+            }
         }
     }
 
     /// How to read X, and the mean about the origin that it is read at.
-    fn design_for<'a>(&self, x: &'a Table<'a>) -> Result<(Design<'a>, Vector)> {
+    pub(crate) fn design_for<'a>(&self, x: &'a Table<'a>) -> Result<(Design<'a>, Vector)> {
         x.ensure_columns(self.origin.len())?;
         let design = Design::about(x, self.intercept, self.origin.as_slice());
         let mut mean = self.centred_mean.clone();
@@ -248,6 +259,12 @@ impl Gaussian {
         Ok(out)
     }
 
+    /// A root of the covariance about another origin, unless it is kept in dual form.
+    pub(crate) fn root_about(&self, origin: &[f64]) -> Option<Cow<'_, Matrix>> {
+        let Form::Root(root, _) = self.form() else { return None };
+        Some(self.about(root, Some(origin)))
+    }
+
     fn about<'a>(&self, root: &'a Matrix, origin: Option<&[f64]>) -> Cow<'a, Matrix> {
         let mut root = Cow::Borrowed(root);
         if self.intercept && origin != Some(self.origin.as_slice()) {
@@ -257,14 +274,11 @@ impl Gaussian {
     }
 
     /// Restates the intercept of each vector about another origin; `None` is the user's, zero.
-    fn move_origin(&self, vectors: &mut [f64], origin: Option<&[f64]>) {
+    pub(super) fn move_origin(&self, vectors: &mut [f64], origin: Option<&[f64]>) {
         if !self.intercept {
             return;
         }
         let shift = origin.map(|origin| &self.origin - Vector::from_column_slice(origin));
-        let shift = shift.as_ref().unwrap_or(&self.origin).as_slice();
-        for vector in vectors.chunks_exact_mut(self.parameters()) {
-            vector[0] -= dot(shift, &vector[1..]);
-        }
+        shift_intercepts(vectors, shift.as_ref().unwrap_or(&self.origin).as_slice());
     }
 }

@@ -1,5 +1,7 @@
 //! Distributions over the coefficients, and what they imply for new rows.
 
+mod classes;
+pub(crate) mod contrasts;
 mod draws;
 mod dual;
 mod gaussian;
@@ -20,4 +22,10 @@ pub(crate) fn ensure_finite(all_finite: bool, x: &Table) -> Result<()> {
 /// Whether every value is finite, in a form that vectorises.
 pub(crate) fn all_finite(values: &[f64]) -> bool {
     values.iter().fold(true, |all, value| all & value.is_finite())
+}
+
+/// Takes `shift`ᵀβ from the intercept of each run of an intercept and its coefficients β.
+pub(crate) fn shift_intercepts(runs: &mut [f64], shift: &[f64]) {
+    runs.chunks_exact_mut(shift.len() + 1)
+        .for_each(|run| run[0] -= crate::kernels::dot(shift, &run[1..]));
 }

@@ -50,8 +50,9 @@ impl Link for Logit {
         wide.into_iter().for_each(|(row, log_odds)| means[row] = log_odds);
     }
 
-    fn probit_log_odds(mean: f64, variance: f64) -> f64 {
-        mean / (1.0 + PI * variance / 8.0).sqrt()
+    #[inline(always)]
+    fn probit_log_odds<S: Lanes>(mean: Pack<S>, variance: Pack<S>) -> Pack<S> {
+        mean / (variance * (PI / 8.0) + 1.0).sqrt()
     }
 }
 

@@ -3,25 +3,25 @@
 use std::sync::OnceLock;
 
 use super::Link;
-use super::cases::{Order, Outcomes};
 use super::likelihood::{Likelihood, Scratch, add_block};
-use super::newton::Expansion;
+use super::outcomes::Outcomes;
 use super::remainder::{Gathered, Remainder};
+use crate::classify::newton::Expansion;
+use crate::classify::prior::Prior;
+use crate::classify::question::Order;
 use crate::data::{Block, Pass};
-use crate::kernels::dot;
 use crate::mcmc::{self, Estimate, Frame, Plan, Sampled, Stream, Target, Threading};
-use crate::prior::GaussianPrior;
 use crate::{Matrix, Result, Vector};
 
 /// Data of up to so many entries are kept as ready blocks. Larger data would not stay in cache
 /// anyway, and are read afresh in each pass, by all threads.
 const MOST_KEPT: usize = 4_000_000;
 /// The cost of the link in one row, in multiply-adds.
-const LINK_WORK: usize = 24;
+pub const LINK_WORK: usize = 24;
 
 pub struct Posterior<'a, L> {
     likelihood: &'a Likelihood<'a, L>,
-    prior: GaussianPrior<'a>,
+    prior: &'a Prior,
     expansion: &'a Expansion,
     blocks: OnceLock<Vec<(Outcomes, Block)>>,
     remainder: OnceLock<Remainder<'a, L>>,
@@ -30,7 +30,7 @@ pub struct Posterior<'a, L> {
 impl<'a, L: Link> Posterior<'a, L> {
     pub fn new(
         likelihood: &'a Likelihood<'a, L>,
-        prior: GaussianPrior<'a>,
+        prior: &'a Prior,
         expansion: &'a Expansion,
     ) -> Self {
         Self { likelihood, prior, expansion, blocks: OnceLock::new(), remainder: OnceLock::new() }
@@ -106,10 +106,11 @@ impl<L: Link> Target for Posterior<'_, L> {
             values.copy_from_slice(&sums.values);
             gradients.copy_from_slice(&sums.gradients);
         }
-        let (first, dimension) = (usize::from(self.likelihood.design.ones), self.dimension());
         for (index, value) in values.iter_mut().enumerate() {
-            let slopes = index * dimension + first..(index + 1) * dimension;
-            *value += self.prior.log_kernel(&points[slopes.clone()], gradients.get_mut(slopes));
+            let span = index * self.dimension()..(index + 1) * self.dimension();
+            *value += self
+                .prior
+                .log_kernel(&points[span.clone()], gradients.get_mut(span).unwrap_or_default());
         }
         Ok(())
     }
@@ -117,9 +118,7 @@ impl<L: Link> Target for Posterior<'_, L> {
     fn report(&self, draws: &mut [f64]) {
         let design = &self.likelihood.design;
         if design.ones {
-            draws
-                .chunks_exact_mut(self.dimension())
-                .for_each(|draw| draw[0] -= dot(&design.origin, &draw[1..]));
+            crate::posterior::shift_intercepts(draws, &design.origin);
         }
     }
 

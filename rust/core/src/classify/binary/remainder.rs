@@ -11,9 +11,9 @@ use rand_distr::weighted::WeightedAliasIndex;
 use rand_distr::{Distribution, Poisson};
 
 use super::Link;
-use super::cases::Outcomes;
 use super::likelihood::{Likelihood, Scratch};
-use super::newton::Expansion;
+use super::outcomes::Outcomes;
+use crate::classify::newton::Expansion;
 use crate::data::{Block, Pass, Root};
 use crate::kernels::{self, Lanes, Pack, Panel, Shape, Upcoming, dispatch, dot};
 use crate::mcmc::{Estimate, Stream};
@@ -62,7 +62,7 @@ impl<'a, L: Link> Remainder<'a, L> {
             [&mut anywhere, &mut nearby],
             |block, [anywhere, nearby], (squares, space): &mut (Panel, (Outcomes, Scratch))| {
                 block.squared_norms(&root, squares);
-                let curvatures = likelihood.block_curvatures(block, point, space);
+                let curvatures = likelihood.block_curvatures(block, point, None, space);
                 let largest = L::third_derivative_bound(f64::INFINITY, 0.0);
                 for (row, (square, curvature)) in
                     squares.values(0).iter().zip(curvatures).enumerate()

@@ -26,11 +26,12 @@ impl Approximation {
         variances: &[f64],
     ) {
         add_offset(offset, start, means);
-        if self == Self::Exact {
-            return L::average_log_odds(means, variances);
-        }
-        for (mean, &variance) in means.iter_mut().zip(variances) {
-            *mean = L::probit_log_odds(*mean, if self == Self::Probit { variance } else { 0.0 });
+        match self {
+            Self::Exact => L::average_log_odds(means, variances),
+            Self::Probit => L::approximate_log_odds(means, variances),
+            Self::Plugin => {
+                means.chunks_mut(256).for_each(|means| L::approximate_log_odds(means, &[0.0; 256]))
+            }
         }
     }
 }
@@ -55,9 +56,7 @@ pub fn log_odds<L: Link>(
         });
     }
     posterior.predict(x, out)?;
-    for (start, means) in (0..).step_by(256).zip(out.chunks_mut(256)) {
-        approximation.apply::<L>(offset, start, means, &[0.0; 256]);
-    }
+    approximation.apply::<L>(offset, 0, out, &[]);
     Ok(())
 }
 

@@ -2,7 +2,7 @@
 //!
 //! A row's log-likelihood is log F(t), where t = ±η is its margin, positive if it is on the right side.
 
-use crate::kernels::{Lanes, Pack};
+use crate::kernels::{Lanes, Pack, dispatch, map_pairs};
 
 /// log F(t) = `additive` − log `divisor`, so that rows can share one logarithm.
 pub struct Terms<S: Lanes> {
@@ -35,9 +35,23 @@ pub trait Link: Send + Sync + Sized + 'static {
     /// A bound on |d³/dt³ log F| within `reach` of a margin that has the given curvature.
     fn third_derivative_bound(curvature: f64, reach: f64) -> f64;
 
-    /// Replaces each mean by the log-odds of E[F(η)], for η ~ N(mean, variance).
-    fn average_log_odds(means: &mut [f64], variances: &[f64]);
+    /// The log-odds of E[F(η)] for η ~ N(mean, variance), with F replaced by the normal
+    /// distribution function of equal slope. Must be `#[inline(always)]`.
+    fn probit_log_odds<S: Lanes>(mean: Pack<S>, variance: Pack<S>) -> Pack<S>;
 
-    /// The same, by replacing F with the normal distribution function of equal slope.
-    fn probit_log_odds(mean: f64, variance: f64) -> f64;
+    /// Replaces each mean by [`Self::probit_log_odds`].
+    fn approximate_log_odds(means: &mut [f64], variances: &[f64]) {
+        dispatch!(|simd| map_pairs(
+            simd,
+            means,
+            variances,
+            #[inline(always)]
+            |mean, variance| Self::probit_log_odds(mean, variance)
+        ))
+    }
+
+    /// The same without the approximation, which a link that is not the probit must supply.
+    fn average_log_odds(means: &mut [f64], variances: &[f64]) {
+        Self::approximate_log_odds(means, variances);
+    }
 }

@@ -1,0 +1,107 @@
+//! The classifiers' likelihoods, and their predictions.
+
+use bayesfast_core::classify::{self, Approximation};
+use bayesfast_core::with_link;
+use ndarray::Ix1;
+use numpy::PyArrayMethods;
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+
+use crate::input::{Array, Predictors, optional_values, slice};
+use crate::output::{Floats, Grid, filled};
+use crate::posterior::{Gaussian, draws};
+
+#[pyclass(frozen, module = "bayesfast._core")]
+pub struct Family(pub classify::Family);
+
+fn binary_only() -> PyErr {
+    PyValueError::new_err("log-odds are for two classes only")
+}
+
+#[pymethods]
+impl Family {
+    #[classattr]
+    const LOGIT: Self = Self(classify::Family::Logit);
+    #[classattr]
+    const PROBIT: Self = Self(classify::Family::Probit);
+
+    #[staticmethod]
+    fn softmax(classes: usize) -> Self {
+        Self(classify::Family::Softmax(classes))
+    }
+
+    fn log_odds<'py>(
+        &self,
+        py: Python<'py>,
+        posterior: &Gaussian,
+        x: Predictors,
+        offset: Option<Array>,
+        approximation: &str,
+    ) -> PyResult<Floats<'py>> {
+        let (x, offset, approximation) =
+            (x.table()?, optional_values(&offset)?, named(approximation));
+        let log_odds =
+            with_link!(self.0, L => classify::log_odds::<L>, _ => return Err(binary_only()));
+        filled(py, (x.rows(), 1), |[out]| log_odds(&posterior.0, &x, offset, approximation, out))
+            .map(|[out]| out)
+    }
+
+    fn log_odds_of_draws<'py>(
+        &self,
+        py: Python<'py>,
+        values: Array,
+        x: Predictors,
+        offset: Option<Array>,
+        approximation: &str,
+    ) -> PyResult<Floats<'py>> {
+        let (draws, x, offset, approximation) =
+            (draws(&values)?, x.table()?, optional_values(&offset)?, named(approximation));
+        let log_odds = with_link!(self.0, L => classify::log_odds_of_draws::<L>, _ => return Err(binary_only()));
+        filled(py, (x.rows(), 1), |[out]| log_odds(draws, &x, offset, approximation, out))
+            .map(|[out]| out)
+    }
+}
+
+fn named(approximation: &str) -> Approximation {
+    match approximation {
+        "probit" => Approximation::Probit,
+        "plugin" => Approximation::Plugin,
+        _ => Approximation::Exact,
+    }
+}
+
+/// The two classes' probabilities for each of the log-odds.
+#[pyfunction]
+pub fn probabilities<'py>(py: Python<'py>, log_odds: Array) -> PyResult<Grid<'py>> {
+    let log_odds = slice::<f64, Ix1>(&log_odds)?;
+    let shape = (log_odds.len(), 2);
+    filled(py, shape, |[out]| classify::probabilities(log_odds, out))?[0].reshape(shape)
+}
+
+/// Softmax probabilities, averaged over the posterior or at its mean.
+#[pyfunction]
+pub fn class_probabilities<'py>(
+    py: Python<'py>,
+    posterior: &Gaussian,
+    x: Predictors,
+    averaged: bool,
+) -> PyResult<Grid<'py>> {
+    let x = x.table()?;
+    let shape = (x.rows(), posterior.0.classes());
+    filled(py, shape, |[out]| classify::class_probabilities(&posterior.0, &x, averaged, out))?[0]
+        .reshape(shape)
+}
+
+/// `values` has a row for each class of each draw.
+#[pyfunction]
+pub fn class_probabilities_of_draws<'py>(
+    py: Python<'py>,
+    values: Array,
+    classes: usize,
+    x: Predictors,
+) -> PyResult<Grid<'py>> {
+    let (draws, x) = (draws(&values)?, x.table()?);
+    let shape = (x.rows(), classes);
+    filled(py, shape, |[out]| classify::class_probabilities_of_draws(draws, classes, &x, out))?[0]
+        .reshape(shape)
+}

@@ -1,0 +1,75 @@
+//! The distribution of each row's logits: their means, and the variances of their differences.
+
+use super::pairs;
+use crate::data::{Block, Root, Table};
+use crate::kernels::{Panel, Shape};
+use crate::{Matrix, Result, linalg, parallel};
+
+pub struct Logits {
+    /// The classes in the order used here. It follows the fit and not the labels, so that the
+    /// small error of averaging at fixed points does not depend on how the classes are named.
+    pub order: Vec<usize>,
+    /// One run of coefficients for each class, in that order.
+    means: Vec<f64>,
+    /// For each pair, an upper root of the covariance of its difference; empty for a point.
+    roots: Vec<Matrix>,
+}
+
+impl Logits {
+    /// `mean`, and the rows of the covariance's root, run class by class.
+    pub fn new(
+        mean: &[f64],
+        root: Option<&Matrix>,
+        classes: usize,
+        intercept: bool,
+    ) -> Result<Self> {
+        let width = mean.len() / classes;
+        let mut order = Vec::from_iter(0..classes);
+        let mut roots = Vec::new();
+        if let Some(root) = root {
+            let variances = linalg::row_squares(root);
+            let signal = |class: usize| {
+                let slopes = class * width + usize::from(intercept)..(class + 1) * width;
+                slopes.map(|index| mean[index].powi(2) / variances[index]).sum::<f64>()
+            };
+            order.sort_by(|&one, &other| signal(one).total_cmp(&signal(other)));
+            roots = parallel::map(Vec::from_iter(pairs(classes)), |(later, earlier)| {
+                let difference = root.rows(order[later] * width, width)
+                    - root.rows(order[earlier] * width, width);
+                linalg::upper_root(linalg::gram(&difference)?).ok_or_else(crate::data::overflow)
+            })?;
+        }
+        let means =
+            order.iter().flat_map(|class| &mean[class * width..][..width]).copied().collect();
+        Ok(Self { order, means, roots })
+    }
+
+    pub fn is_point(&self) -> bool {
+        self.roots.is_empty()
+    }
+
+    /// A function that fills in a block's means and variances.
+    pub fn reader(&self, x: &Table) -> Result<impl Fn(&Block, &mut Spread) + Sync> {
+        let roots = self
+            .roots
+            .iter()
+            .map(|root| Root::new(root, Shape::Upper, x))
+            .collect::<Result<Vec<_>>>()?;
+        Ok(move |block: &Block, spread: &mut Spread| {
+            block.multiply(&self.means, &mut spread.means);
+            spread.variances.reshape(block.rows(), roots.len());
+            for (pair, root) in roots.iter().enumerate() {
+                block.squared_norms(root, &mut spread.one_pair);
+                spread.variances.column_mut(pair).copy_from_slice(spread.one_pair.column(0));
+            }
+        })
+    }
+}
+
+/// The logits of one block of rows.
+#[derive(Default)]
+pub struct Spread {
+    pub means: Panel,
+    pub variances: Panel,
+    one_pair: Panel,
+}

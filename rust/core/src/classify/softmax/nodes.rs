@@ -1,0 +1,32 @@
+//! Fixed points for averaging over a standard normal. Each is used with its negative, and together
+//! they have exactly the identity as covariance.
+
+use crate::special::normal_quantile;
+use crate::{Matrix, Result, linalg};
+
+/// ±√d along each axis: exact for cubics, which is enough for a narrow Gaussian.
+pub fn on_axes(dimension: usize) -> Matrix {
+    Matrix::from_diagonal_element(dimension, dimension, (dimension as f64).sqrt())
+}
+
+/// A Kronecker sequence, as columns, with each coordinate moved to evenly spaced quantiles.
+pub fn evenly_spread(dimension: usize, count: usize) -> Result<Matrix> {
+    let count = count.max(8 * dimension);
+    let primes = (2_u32..).filter(|n| (2..=n.isqrt()).all(|divisor| n % divisor != 0));
+    let sizes: Vec<f64> =
+        (0..count).map(|rank| -normal_quantile((rank as f64 + 0.5) / (2 * count) as f64)).collect();
+    let mut nodes = Matrix::zeros(dimension, count);
+    for (axis, prime) in primes.take(dimension).enumerate() {
+        let place = |node: usize| ((node + 1) as f64 * f64::from(prime).sqrt()).fract() - 0.5;
+        let mut order = Vec::from_iter(0..count);
+        order.sort_by(|&one, &other| place(other).abs().total_cmp(&place(one).abs()));
+        order
+            .into_iter()
+            .zip(&sizes)
+            .for_each(|(node, size)| nodes[(axis, node)] = size.copysign(place(node)));
+    }
+    let lower =
+        linalg::cholesky(linalg::gram(&nodes)? / count as f64).ok_or_else(crate::data::overflow)?;
+    linalg::solve_lower(&lower, nodes.as_mut_slice());
+    Ok(nodes)
+}
