@@ -6,13 +6,17 @@ from ._core import __version__
 from ._linear import BayesianLinearRegression, BayesianRidge
 from ._mcmc import MCMC
 from ._metropolis import metropolis_hastings
+from ._sparse import ARDRegression, RelevanceVectorClassifier, RelevanceVectorRegressor
 
 __all__ = [
     "MCMC",
+    "ARDRegression",
     "BayesianLinearRegression",
     "BayesianLogisticRegression",
     "BayesianProbitRegression",
     "BayesianRidge",
+    "RelevanceVectorClassifier",
+    "RelevanceVectorRegressor",
     "__version__",
     "metropolis_hastings",
 ]

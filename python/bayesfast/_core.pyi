@@ -29,6 +29,35 @@ def predict_draws(values: Floats, x: Matrix) -> Floats: ...
 def probabilities(log_odds: Floats) -> Floats: ...
 def quantiles_of_draws(values: Floats, x: Matrix, tail: float) -> Floats: ...
 
+def fit_ard(
+    summary: Summary,
+    least_gain: float | None,
+    hyperpriors: tuple[_Gamma, _Gamma],
+    search: tuple[bool, float, int],
+) -> dict[str, Any]: ...
+def fit_relevance_vectors(
+    data: tuple[Matrix, Array, Array | None],
+    kernel: Kernel | None,
+    classify: bool,
+    search: tuple[bool, float, int],
+) -> dict[str, Any]: ...
+def take_transposed(x: Matrix, rows: list[int] | None, columns: list[int] | None) -> Floats: ...
+
+@final
+class Kernel:
+    def __new__(
+        cls,
+        data: tuple[Matrix, Array, Array | None],
+        name: str,
+        gamma: float | str,
+        degree: int,
+        constant: float,
+    ) -> Kernel: ...
+    def evaluate(self, z: Matrix, x: Matrix) -> Floats: ...
+    def to_state(self) -> dict[str, Any]: ...
+    @staticmethod
+    def from_state(state: dict[str, Any]) -> Kernel: ...
+
 @final
 class Gaussian:
     @property

@@ -2,6 +2,7 @@
 
 from .base import Posterior
 from .gaussian import GaussianPosterior, NormalGammaPosterior
+from .pruned import PrunedPosterior
 from .sampled import SampledPosterior
 from .softmax import SoftmaxPosterior
 
@@ -9,6 +10,7 @@ __all__ = [
     "GaussianPosterior",
     "NormalGammaPosterior",
     "Posterior",
+    "PrunedPosterior",
     "SampledPosterior",
     "SoftmaxPosterior",
 ]

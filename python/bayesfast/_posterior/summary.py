@@ -14,13 +14,16 @@ class Summary:
     names: tuple[str, ...]
     columns: dict[str, Floats]
     notes: tuple[str, ...]
+    pruned: frozenset[int] = frozenset()
 
     def __repr__(self) -> str:
         names = ["", *self.names]
-        width = max(map(len, names))
-        lines = [name.ljust(width) for name in names]
+        name_width = max(map(len, names))
+        lines = [name.ljust(name_width) for name in names]
         for heading, values in self.columns.items():
             cells = [heading, *(format(value, FORMATS.get(heading, ".4g")) for value in values)]
             width = max(map(len, cells)) + 2
             lines = [line + cell.rjust(width) for line, cell in zip(lines, cells, strict=True)]
+        for row in self.pruned:
+            lines[row + 1] = self.names[row].ljust(name_width) + "  pruned"
         return "\n".join([*lines, *self.notes])

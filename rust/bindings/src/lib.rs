@@ -9,6 +9,7 @@ mod mcmc;
 mod output;
 mod posterior;
 mod questions;
+mod sparse;
 mod summary;
 mod threads;
 
@@ -29,6 +30,8 @@ mod _core {
     use crate::posterior::{Gaussian, predict_draws, quantiles_of_draws};
     #[pymodule_export]
     use crate::questions::{Answer, Question};
+    #[pymodule_export]
+    use crate::sparse::{Kernel, fit_ard, fit_relevance_vectors, take_transposed};
     #[pymodule_export]
     use crate::summary::Summary;
 

@@ -14,6 +14,7 @@ pub mod mcmc;
 pub mod parallel;
 pub mod posterior;
 pub mod prior;
+pub mod sparse;
 mod special;
 mod stored;
 

@@ -164,7 +164,7 @@ pub struct Root<'a> {
 
 impl<'a> Root<'a> {
     pub fn new(matrix: &'a Matrix, shape: Shape, x: &Table) -> Result<Self> {
-        let pays = x.is_sparse() && 50 * x.rows() * x.entries_per_row() > matrix.len();
+        let pays = x.is_sparse() && 50 * x.rows() * x.entries_per_row() > matrix.nrows().pow(2);
         Ok(Self { matrix, shape, square: pays.then(|| linalg::gram(matrix)).transpose()? })
     }
 }

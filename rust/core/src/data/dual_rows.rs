@@ -32,7 +32,7 @@ impl DualRows {
         let (rows, columns) = (x.rows(), x.columns());
         let dense_size = if x.is_sparse() { 0.0 } else { rows as f64 * columns as f64 };
         let what = || format!("a fit of {rows} rows and {columns} columns");
-        ensure_room(dense_size + 6.0 * (rows as f64).powi(2), what)?;
+        ensure_room(dense_size, what)?;
         let root_weights = Vector::from_column_slice(weights).map(f64::sqrt);
         if !x.is_sparse() {
             let mut transpose = linalg::zeros(columns, rows);
@@ -59,6 +59,11 @@ impl DualRows {
 
     /// A Aᵀ
     pub fn kernel(&self) -> Result<Matrix> {
+        let rows = match self {
+            Self::Dense { transpose } => transpose.ncols(),
+            Self::Sparse { transpose, .. } => transpose.width,
+        };
+        ensure_room(6.0 * (rows as f64).powi(2), || format!("a wide fit of {rows} rows"))?;
         match self {
             Self::Dense { transpose } => linalg::gram(transposed(transpose)),
             Self::Sparse { transpose, root_weights, remainder } => {

@@ -18,8 +18,10 @@ pub use description::Description;
 pub use evidence::{Hyperprior, Update};
 pub use model::{LinearModel, Method, Settings};
 pub use normal_gamma::NormalGamma;
+pub(crate) use primal::Primal;
 pub use ridge::Ridge;
 pub use summary::Summary;
+pub(crate) use summary::{KeptRows, Store};
 
 use std::sync::Arc;
 

@@ -36,7 +36,7 @@ pub(crate) enum Covariance {
         #[serde(with = "crate::stored")]
         lower: Matrix,
     },
-    /// Σ = U Uᵀ
+    /// Σ = U Uᵀ, where U may have fewer columns than rows.
     Root {
         #[serde(with = "crate::stored")]
         root: Matrix,
@@ -105,7 +105,7 @@ impl Gaussian {
             linalg::solve_lower_transposed(lower, normals);
         } else {
             let coloured = match self.form() {
-                Form::Root(root, _) => linalg::product(root, &as_matrix(normals))?,
+                Form::Root(root, _) => linalg::product(root, &as_matrix(normals).resize_vertically(root.ncols(), 0.0))?,
                 Form::Dual(dual) => dual.colour(as_matrix(normals))?,
             };
             normals.copy_from_slice(coloured.as_slice());

@@ -1,0 +1,82 @@
+"""The basis functions k(·, z) that a relevance vector machine keeps."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Self, TypeAlias
+
+import numpy as np
+import scipy.sparse
+
+from .. import _core
+from .._input import Columns, Csr, Matrix, Schema, count_rows
+from .._input.matrix import Array
+from .._input.sparse import as_csr
+from .._state import State
+
+KernelFunction: TypeAlias = Callable[[Any, Any], Any]
+
+
+@dataclass(frozen=True, eq=False)
+class Basis:
+    """``vectors`` is None for a precomputed kernel, and ``kernel`` for that or a callable."""
+
+    schema: Schema
+    kernel: _core.Kernel | None
+    vectors: Array | Csr | None
+
+    def evaluate(self, rows: Matrix, kept: Array, function: object) -> Array:
+        """A column for each relevance vector, or one of zeros if there is none."""
+        if len(kept) == 0:
+            _core.take_transposed(rows, [], [])  # which still refuses NaN
+            return np.zeros((count_rows(rows), 1))
+        if self.vectors is None:
+            return _core.take_transposed(rows, None, kept.tolist()).T
+        if self.kernel is not None:
+            return self.kernel.evaluate(self.vectors, rows).T
+        if not callable(function):
+            raise ValueError("The model was fitted with a callable kernel; set kernel back to it.")
+        return call_kernel(function, rows, self.vectors)
+
+    def to_state(self) -> State:
+        return {
+            "schema": self.schema.to_state(),
+            "kernel": self.kernel and self.kernel.to_state(),
+            "vectors": list(self.vectors) if isinstance(self.vectors, Csr) else self.vectors,
+        }
+
+    @classmethod
+    def from_state(cls, state: State) -> Self:
+        kernel, vectors = state["kernel"], state["vectors"]
+        return cls(
+            Schema.from_state(state["schema"]),
+            kernel and _core.Kernel.from_state(kernel),
+            Csr(*vectors) if isinstance(vectors, list) else vectors,
+        )
+
+
+def take_rows(matrix: Matrix, rows: list[int]) -> Array | Csr:
+    """A copy of some rows, which are sparse if the matrix is."""
+    if isinstance(matrix, Csr):
+        return as_csr(as_public(matrix)[rows])
+    return np.ascontiguousarray(_core.take_transposed(matrix, rows, None).T)
+
+
+def as_public(matrix: Matrix) -> Any:
+    """The matrix as a float64 array, or as a SciPy sparse one."""
+    if isinstance(matrix, Csr):
+        shape = (count_rows(matrix), matrix.n_columns)
+        return scipy.sparse.csr_array((matrix.data, matrix.indices, matrix.indptr), shape=shape)
+    if isinstance(matrix, Columns):
+        return _core.take_transposed(matrix, None, None).T
+    return np.asarray(matrix, np.float64)
+
+
+def call_kernel(function: KernelFunction, rows: Matrix, vectors: Matrix) -> Array:
+    _core.take_transposed(rows, [], [])  # so that NaN in X is not blamed on the kernel
+    values: Any = function(as_public(rows), as_public(vectors))
+    dense = np.require(values.toarray() if hasattr(values, "toarray") else values, float, "AE")
+    if dense.shape != (shape := (count_rows(rows), count_rows(vectors))):
+        raise ValueError(f"kernel must return a matrix of shape {shape}, not {dense.shape}.")
+    if not np.isfinite(dense).all():
+        raise ValueError("kernel returned NaN or infinity.")
+    return dense

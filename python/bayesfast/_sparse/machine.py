@@ -1,0 +1,114 @@
+"""What the two relevance vector machines share."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+from sklearn.utils import Tags
+
+from .. import _arguments as check
+from .. import _core
+from .._arguments import Floats
+from .._input import Matrix, Schema, learn_schema, read_weights
+from .._input.matrix import Array
+from .._state import State
+from .basis import Basis, KernelFunction, as_public, call_kernel, take_rows
+from .fitted import SparseEstimator, SparseFit
+
+HIGHEST_DEGREE = 1000
+
+
+@dataclass(frozen=True, eq=False)
+class MachineFit(SparseFit):
+    basis: Basis
+    classes: Array | None
+
+    @property
+    def schema(self) -> Schema:
+        return self.basis.schema
+
+    def to_state(self) -> State:
+        return super().to_state() | {"basis": self.basis.to_state()}
+
+    @classmethod
+    def from_state(cls, state: State) -> Self:
+        return super().from_state(state | {"basis": Basis.from_state(state["basis"])})
+
+
+class RelevanceVectorMachine(SparseEstimator[MachineFit]):
+    _fitted_type = MachineFit
+
+    def __init__(
+        self,
+        *,
+        kernel: str | KernelFunction = "rbf",
+        gamma: float | str = "standardize",
+        degree: int = 3,
+        coef0: float = 0.0,
+        fit_intercept: bool = True,
+        tol: float = 1e-4,
+        max_iter: int = 100_000,
+    ) -> None:
+        self.kernel = kernel
+        self.gamma = gamma
+        self.degree = degree
+        self.coef0 = coef0
+        self.fit_intercept = fit_intercept
+        self.tol = tol
+        self.max_iter = max_iter
+
+    @property
+    def relevance_(self) -> Array:
+        """The indices of the training rows that are kept, in rising order."""
+        return self._fit.kept.copy()
+
+    @property
+    def relevance_vectors_(self) -> Any:
+        """The training rows that are kept, with categories expanded; sparse if X was."""
+        vectors = self._fit.basis.vectors
+        if vectors is None:
+            raise AttributeError("A precomputed kernel has no relevance_vectors_; see relevance_.")
+        return as_public(vectors).copy()
+
+    @property
+    def prior_precision_(self) -> Floats:
+        """The precision of each relevance vector's weight."""
+        return self._fit.prior_precision.copy()
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.pairwise = self.kernel == "precomputed"
+        return tags
+
+    def _read(self, X: object, fit: MachineFit) -> Matrix:
+        return fit.basis.evaluate(super()._read(X, fit), fit.kept, self.kernel)
+
+    def _fit_machine(
+        self, X: object, targets: Array, sample_weight: object, classes: Array | None
+    ) -> MachineFit:
+        search = self._search()
+        schema, matrix = learn_schema(X, drop_first=False, fit_intercept=search[0], all_rows=True)
+        weights = read_weights(sample_weight, matrix)
+        kernel = self._built_in_kernel((matrix, targets, weights))
+        source = call_kernel(self.kernel, matrix, matrix) if callable(self.kernel) else matrix
+        data = (source, targets, weights)
+        result = _core.fit_relevance_vectors(data, kernel, classes is not None, search)
+        kept = result["kept"]
+        vectors = None if self.kernel == "precomputed" else take_rows(matrix, kept)
+        names = tuple(f"row {row}" for row in kept) or ("every row",)
+        terms, basis = Schema(len(names), names), Basis(schema, kernel, vectors)
+        return MachineFit.from_result(terms, result, basis=basis, classes=classes)
+
+    def _built_in_kernel(self, data: tuple[Matrix, Array, Array | None]) -> _core.Kernel | None:
+        if callable(self.kernel):
+            return None
+        name = check.choice(self.kernel, "kernel", "rbf", "linear", "poly", "sigmoid", "precomputed")
+        if name == "precomputed":
+            return None
+        gamma: float | str
+        if isinstance(self.gamma, str):
+            gamma = check.choice(self.gamma, "gamma", "standardize", "scale", "auto")
+        else:
+            gamma = check.positive(self.gamma, "gamma")
+        if (degree := check.count(self.degree, "degree", least=0)) > HIGHEST_DEGREE:
+            raise ValueError(f"degree must be at most {HIGHEST_DEGREE}, not {degree}.")
+        return _core.Kernel(data, name, gamma, degree, check.number(self.coef0, "coef0"))

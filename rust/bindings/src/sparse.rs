@@ -1,0 +1,141 @@
+//! Automatic relevance determination and relevance vector machines.
+
+use bayesfast_core::linear::Hyperprior;
+use bayesfast_core::sparse::{self, Ard, Formula, Machine, SparsePosterior, Stopping, Width};
+use numpy::{IntoPyArray, PyArrayMethods};
+use pyo3::prelude::*;
+
+use crate::host::detached;
+use crate::input::{Array, Predictors, dataset};
+use crate::output::{Floats, Grid, filled, from_state, to_state};
+use crate::posterior::Gaussian;
+use crate::summary::Summary;
+
+type Rows<'py> = (Predictors<'py>, Array<'py>, Option<Array<'py>>);
+
+#[derive(IntoPyObject)]
+pub struct SparseFit<'py> {
+    gaussian: Gaussian,
+    kept: Vec<usize>,
+    prior_precision: Floats<'py>,
+    noise_precision: f64,
+    log_evidence: f64,
+    iterations: usize,
+    converged: bool,
+}
+
+impl<'py> SparseFit<'py> {
+    fn new(py: Python<'py>, fit: SparsePosterior) -> Self {
+        Self {
+            gaussian: Gaussian(fit.coefficients.into()),
+            kept: fit.kept,
+            prior_precision: fit.prior_precision.into_pyarray(py),
+            noise_precision: fit.noise_precision,
+            log_evidence: fit.log_evidence,
+            iterations: fit.steps,
+            converged: fit.converged,
+        }
+    }
+}
+
+#[pyfunction]
+pub fn fit_ard<'py>(
+    py: Python<'py>,
+    summary: &Summary,
+    least_gain: Option<f64>,
+    hyperpriors: [(f64, f64); 2],
+    search: (bool, f64, usize),
+) -> PyResult<SparseFit<'py>> {
+    let (intercept, tolerance, most_steps) = search;
+    let [prior_hyperprior, noise_hyperprior] =
+        hyperpriors.map(|(shape, rate)| Hyperprior { shape, rate });
+    let stopping = Stopping { tolerance, most_steps };
+    let model = Ard { intercept, least_gain, prior_hyperprior, noise_hyperprior, stopping };
+    Ok(SparseFit::new(py, detached(py, || model.fit(&summary.0))?))
+}
+
+/// Without a kernel, X is the kernel matrix.
+#[pyfunction]
+pub fn fit_relevance_vectors<'py>(
+    py: Python<'py>,
+    data: Rows,
+    kernel: Option<&Kernel>,
+    classify: bool,
+    search: (bool, f64, usize),
+) -> PyResult<SparseFit<'py>> {
+    let (x, (intercept, tolerance, most_steps)) = (data.0.table()?, search);
+    let (data, stopping) = (dataset(&x, &data.1, &data.2)?, Stopping { tolerance, most_steps });
+    let machine = Machine { kernel: kernel.map(|kernel| &kernel.0), intercept, stopping };
+    let fit =
+        detached(py, || if classify { machine.classify(&data) } else { machine.regress(&data) })?;
+    Ok(SparseFit::new(py, fit))
+}
+
+/// The transpose of the listed rows and columns of X.
+#[pyfunction]
+pub fn take_transposed<'py>(
+    py: Python<'py>,
+    x: Predictors,
+    rows: Option<Vec<usize>>,
+    columns: Option<Vec<usize>>,
+) -> PyResult<Grid<'py>> {
+    let x = x.table()?;
+    let rows = rows.unwrap_or_else(|| (0..x.rows()).collect());
+    let columns = columns.unwrap_or_else(|| (0..x.columns()).collect());
+    let shape = (columns.len(), rows.len());
+    filled(py, shape, |[out]| sparse::take(&x, &rows, &columns, out))?[0].reshape(shape)
+}
+
+#[derive(FromPyObject)]
+enum Gamma {
+    Number(f64),
+    Rule(String),
+}
+
+#[pyclass(frozen, module = "bayesfast._core")]
+pub struct Kernel(sparse::Kernel);
+
+#[pymethods]
+impl Kernel {
+    #[new]
+    fn new(
+        py: Python,
+        data: Rows,
+        name: &str,
+        gamma: Gamma,
+        degree: i32,
+        constant: f64,
+    ) -> PyResult<Self> {
+        let x = data.0.table()?;
+        let data = dataset(&x, &data.1, &data.2)?;
+        let formula = match name {
+            "linear" => Formula::Linear,
+            "poly" => Formula::Polynomial { degree, constant },
+            "sigmoid" => Formula::Sigmoid { constant },
+            _ => Formula::Radial,
+        };
+        let width = match gamma {
+            Gamma::Number(width) => Width::Given(width),
+            Gamma::Rule(rule) if rule == "auto" => Width::Given((x.columns() as f64).recip()),
+            Gamma::Rule(rule) if rule == "scale" => Width::Pooled,
+            Gamma::Rule(_) => Width::Standardised,
+        };
+        detached(py, || sparse::Kernel::new(formula, width, &data)).map(Self)
+    }
+
+    /// k(z, x), with a row for each row of z.
+    fn evaluate<'py>(&self, py: Python<'py>, z: Predictors, x: Predictors) -> PyResult<Grid<'py>> {
+        let (x, z) = (x.table()?, z.table()?);
+        let shape = (z.rows(), x.rows());
+        filled(py, shape, |[out]| self.0.evaluate(&x, &z, out))?[0].reshape(shape)
+    }
+
+    fn to_state<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        to_state(py, &self.0)
+    }
+
+    #[staticmethod]
+    fn from_state(state: &Bound<PyAny>) -> PyResult<Self> {
+        from_state(state).map(Self)
+    }
+}

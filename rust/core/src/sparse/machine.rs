@@ -1,0 +1,143 @@
+//! Relevance vector machines (Tipping, 2001): η(x) = b + Σ βⱼk(x, xⱼ), with βⱼ ~ N(0, 1/αⱼ). This is
+//! automatic relevance determination among the columns of the kernel matrix.
+
+use std::f64::consts::TAU;
+
+use super::ard::{Ard, Problem, centres, multiplier};
+use super::kernel::{Kernel, take};
+use super::laplace::Laplace;
+use super::sequential::{Search, Stopping};
+use super::solution::{Layout, SparsePosterior, Units};
+use crate::data::{Dataset, Spread};
+use crate::kernels::{dispatch, dot};
+use crate::linear::{Description, Hyperprior};
+use crate::{Matrix, Result, Vector, ensure, ensure_room, linalg, parallel};
+
+#[derive(Clone, Copy)]
+pub struct Machine<'a> {
+    /// `None` if X is the kernel matrix itself.
+    pub kernel: Option<&'a Kernel>,
+    pub intercept: bool,
+    pub stopping: Stopping,
+}
+
+impl Machine<'_> {
+    pub fn regress(&self, data: &Dataset) -> Result<SparsePosterior> {
+        let (mut dictionary, columns) = self.standardised_kernel(data)?;
+        let (weights, mut targets) = weights_and_targets(data);
+        let target =
+            centre(targets.as_mut_slice(), weights.as_slice(), data.weights.total, self.intercept);
+        if data.weights.values.is_some() {
+            let roots = weights.map(f64::sqrt);
+            linalg::scale_rows(&mut dictionary, roots.as_slice());
+            targets.component_mul_assign(&roots);
+        }
+        let (Self { intercept, stopping, .. }, rows) = (*self, data.weights.counted);
+        let description =
+            Description { intercept, weight: data.weights.total, rows, columns, target };
+        let (prior_hyperprior, noise_hyperprior) = Default::default();
+        let ard =
+            Ard { intercept, least_gain: Some(0.0), prior_hyperprior, noise_hyperprior, stopping };
+        ard.solve(Problem { dictionary, targets, rank: rows }, &description, Layout::KeptColumns)
+    }
+
+    /// y is 1 for an event, and otherwise 0.
+    pub fn classify(&self, data: &Dataset) -> Result<SparsePosterior> {
+        let (dictionary, columns) = self.standardised_kernel(data)?;
+        let (weights, events) = weights_and_targets(data);
+        let has =
+            |event| weights.iter().zip(&events).any(|(&weight, &y)| weight > 0.0 && y == event);
+        ensure!(has(0.0) && has(1.0), "sample_weight leaves only one class, but two are needed");
+        let search = Search {
+            shape: dictionary.shape(),
+            noise: None,
+            hyperprior: Hyperprior::default(),
+            least_gain: 0.0,
+            most_kept: usize::MAX,
+            stopping: self.stopping,
+        };
+        let signs = events.map(|event| 2.0 * event - 1.0);
+        let mut likelihood = Laplace::new(dictionary, signs, weights, self.intercept);
+        let maximum = search.run(&mut likelihood, data.weights.counted)?;
+
+        let scales =
+            Vector::from_fn(columns.len(), |index, _| columns[index].scale(self.intercept));
+        let (mut centres, kept) = (centres(&columns, self.intercept), &maximum.kept.columns);
+        let shifts = likelihood.centres(kept);
+        kept.iter()
+            .zip(&shifts)
+            .for_each(|(&column, shift)| centres[column] += shift * scales[column]);
+        let rise = shifts.dot(&maximum.expansion.mean);
+        let intercept = likelihood.intercept().map(|(mode, precision)| (mode + rise, precision));
+        let evidence_constant =
+            intercept.map_or(0.0, |(_, precision)| 0.5 * (TAU / precision).ln());
+        let units = Units { centres, scales, target_scale: 1.0, intercept, evidence_constant };
+        units.restore(maximum, Layout::KeptColumns)
+    }
+
+    /// The kernel matrix with its columns standardised, and their spreads before that.
+    fn standardised_kernel(&self, data: &Dataset) -> Result<(Matrix, Vec<Spread>)> {
+        let (mut matrix, (weights, _)) = (self.kernel_matrix(data)?, weights_and_targets(data));
+        let (size, weights) = (matrix.nrows(), weights.as_slice());
+        let standardise = |(column, &weight): (&mut [f64], &f64)| {
+            // A row of no weight is not there, so it cannot be a relevance vector either.
+            if weight == 0.0 {
+                column.fill(0.0);
+            }
+            let spread = centre(column, weights, data.weights.total, self.intercept);
+            let multiplier = multiplier(&spread, self.intercept);
+            dispatch!(|_simd| column.iter_mut().for_each(|value| *value *= multiplier));
+            spread
+        };
+        let per_task = (1_usize << 18).div_ceil(size);
+        let tasks = matrix.as_mut_slice().chunks_mut(per_task * size).zip(weights.chunks(per_task));
+        let spreads = parallel::map(tasks, |(group, weights)| {
+            Ok(group.chunks_exact_mut(size).zip(weights).map(standardise).collect::<Vec<_>>())
+        })?;
+        let spreads = spreads.concat();
+        let finite = spreads.iter().all(|spread| spread.deviation.is_finite());
+        ensure!(finite, "the kernel overflowed float64; rescale X, or lower gamma or degree");
+        Ok((matrix, spreads))
+    }
+
+    fn kernel_matrix(&self, data: &Dataset) -> Result<Matrix> {
+        let (x, size) = (data.x, data.x.rows());
+        ensure!(size > 0, "X has 0 sample(s), but at least 2 are needed");
+        data.weights.ensure_some()?;
+        data.y.ensure_usable("y")?;
+        ensure_room((size as f64).powi(2), || format!("the kernel matrix of {size} rows"))?;
+        let (mut matrix, all) = (linalg::zeros(size, size), Vec::from_iter(0..size));
+        if let Some(kernel) = self.kernel {
+            kernel.evaluate(x, x, matrix.as_mut_slice())?;
+        } else {
+            let columns = x.columns();
+            ensure!(
+                columns == size,
+                "a precomputed kernel must be square, but X is {size}×{columns}"
+            );
+            take(x, &all, &all, matrix.as_mut_slice())?;
+        }
+        Ok(matrix)
+    }
+}
+
+fn weights_and_targets(data: &Dataset) -> (Vector, Vector) {
+    let weights = Vector::from_fn(data.x.rows(), |row, _| data.weights.get(row));
+    (weights, Vector::from_fn(data.x.rows(), |row, _| data.y.get(row)))
+}
+
+/// The values' spread. Beside an intercept they are left about their mean.
+fn centre(values: &mut [f64], weights: &[f64], total: f64, intercept: bool) -> Spread {
+    let (mut mean, mut centred) = (0.0, values.to_vec());
+    // The second round removes the rounding of the first.
+    for _ in 0..2 {
+        let shift = dot(&centred, weights) / total;
+        dispatch!(|_simd| centred.iter_mut().for_each(|value| *value -= shift));
+        mean += shift;
+    }
+    if intercept {
+        values.copy_from_slice(&centred);
+    }
+    dispatch!(|_simd| centred.iter_mut().for_each(|value| *value *= *value));
+    Spread { mean, deviation: (dot(&centred, weights) / total).sqrt() }
+}
