@@ -3,6 +3,7 @@
 from . import _threads
 from ._classify import BayesianLogisticRegression, BayesianProbitRegression
 from ._core import __version__
+from ._gibbs import ShrinkageRegression, SpikeSlabRegression
 from ._linear import BayesianLinearRegression, BayesianRidge
 from ._mcmc import MCMC
 from ._metropolis import metropolis_hastings
@@ -17,6 +18,8 @@ __all__ = [
     "BayesianRidge",
     "RelevanceVectorClassifier",
     "RelevanceVectorRegressor",
+    "ShrinkageRegression",
+    "SpikeSlabRegression",
     "__version__",
     "metropolis_hastings",
 ]

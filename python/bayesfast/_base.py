@@ -83,5 +83,8 @@ class Estimator(BaseEstimator, Generic[FittedT]):  # type: ignore[misc]
         state = unstamp(state)
         self.__dict__.update(state["attributes"])
         if state["fitted"] is not None:
-            fitted: Any = self._fitted_type.from_state(state["fitted"])
-            self._fitted = fitted
+            self._fitted = self._fit_from_state(state["fitted"])
+
+    @classmethod
+    def _fit_from_state(cls, state: State) -> Any:
+        return cls._fitted_type.from_state(state)

@@ -13,9 +13,10 @@ from .._arguments import Floats
 from .._input import Schema, read_vector, read_weights
 from .._regress import SummaryRegressor
 from .fitted import LinearFit
+from .sampled import SampledRidgeFit
 
 
-class LinearEstimator(SummaryRegressor[LinearFit]):
+class LinearEstimator(SummaryRegressor[LinearFit | SampledRidgeFit]):
     _fitted_type = LinearFit
     _get_arguments: ClassVar["attrgetter[tuple[Any, ...]]"]
 
@@ -37,6 +38,8 @@ class LinearEstimator(SummaryRegressor[LinearFit]):
         if fit is None:
             self._fitted = self._start(*self._summarise(X, y, sample_weight, all_rows=False))
             return self
+        if not isinstance(fit, LinearFit):
+            raise ValueError("partial_fit cannot add rows to a sampled fit; call fit instead.")
         arguments = self._get_arguments(self)
         if not all(map(is_, arguments, fit.arguments)):
             fit = self._with_arguments(fit, arguments)
@@ -49,9 +52,12 @@ class LinearEstimator(SummaryRegressor[LinearFit]):
     @property
     def log_evidence_(self) -> float:
         """The log marginal likelihood; NaN if the prior on a coefficient is flat."""
-        return self._fit.solve()[0].log_evidence
+        fit = self._fit
+        if not isinstance(fit, LinearFit):
+            raise AttributeError("log_evidence_ is not defined for a sampled fit.")
+        return fit.solve()[0].log_evidence
 
-    def _fit_summary(self, schema: Schema, summary: _core.Summary) -> LinearFit:
+    def _fit_summary(self, schema: Schema, summary: _core.Summary) -> LinearFit | SampledRidgeFit:
         fit = self._start(schema, summary)
         fit.solve()
         return fit

@@ -8,6 +8,7 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
 from .. import _arguments as check
+from .. import _core
 from .._arguments import Floats, RandomState
 from .._input import Schema
 from .._mcmc import MCMC
@@ -46,10 +47,15 @@ class SampledPosterior(Posterior, kind="sampled"):
     sampler: str
     thin: int
     rows_per_step: float
+    _hyper_draws: dict[str, Floats]
 
     def __init__(self, schema: Schema, run: State) -> None:
         self.__dict__.update({name: read_only(run[name]) for name in ARRAYS})
         self.__dict__.update({name: run[name] for name in FACTS}, _schema=schema)
+        hyper_draws = run.get("hyper_draws", {})
+        self.__dict__["_hyper_draws"] = {
+            name: read_only(each) for name, each in hyper_draws.items()
+        }
 
     @classmethod
     def from_run(cls, schema: Schema, chains: dict[str, Any], mcmc: MCMC) -> Self:
@@ -62,8 +68,8 @@ class SampledPosterior(Posterior, kind="sampled"):
 
     @property
     def hyper_draws(self) -> dict[str, Floats]:
-        """Draws of hyperparameters, by name; empty for a model that has none."""
-        return {}
+        """Each hyperparameter's draws, of shape (chain, draw); empty if there are none."""
+        return dict(self._hyper_draws)
 
     @cached_property
     def mean(self) -> Floats:
@@ -95,7 +101,13 @@ class SampledPosterior(Posterior, kind="sampled"):
         return int(len(self._pooled) > 1)
 
     def _shortfall(self, mcmc: MCMC) -> str:
-        worst, ess = np.argmax(self.r_hat), np.minimum(self.ess_bulk, self.ess_tail)
+        names = self.names + tuple(self._hyper_draws)
+        r_hat, ess = self.r_hat, np.minimum(self.ess_bulk, self.ess_tail)
+        if self._hyper_draws:
+            found = _core.diagnose(np.stack(list(self._hyper_draws.values()), axis=2))
+            r_hat = np.append(r_hat, found["r_hat"])
+            ess = np.append(ess, np.minimum(found["ess_bulk"], found["ess_tail"]))
+        worst = np.argmax(r_hat)
         if mcmc.draws < 200:
             remedy = "Keep more draws"
         elif mcmc.step_size is not None:
@@ -103,8 +115,8 @@ class SampledPosterior(Posterior, kind="sampled"):
         else:
             remedy = f"Run longer, with thin={10 * self.thin} or more draws and warmup"
         return (
-            f"The chains have not converged: R-hat is {self.r_hat[worst]:.3f} for "
-            f"{self.names[worst]!r} (at most 1.01 is wanted), and the least effective sample size "
+            f"The chains have not converged: R-hat is {r_hat[worst]:.3f} for "
+            f"{names[worst]!r} (at most 1.01 is wanted), and the least effective sample size "
             f"is {ess.min():.0f} ({100 * mcmc.chains} is wanted), with {self.acceptance_rate:.0%} "
             f"of {self.sampler} proposals accepted. {remedy}, in bayesfast.MCMC."
         )
@@ -115,10 +127,14 @@ class SampledPosterior(Posterior, kind="sampled"):
     def _notes(self) -> tuple[str, ...]:
         chains, draws, _ = self.draws.shape
         run = f"{chains} chains of {draws} draws by the {self.sampler} sampler"
-        return (f"{run}, thinned by {self.thin}; {self.acceptance_rate:.0%} accepted",)
+        notes = [f"{run}, thinned by {self.thin}; {self.acceptance_rate:.0%} accepted"]
+        for name, values in self._hyper_draws.items():
+            low, median, high = np.quantile(values, [0.025, 0.5, 0.975])
+            notes.append(f"{name}: median {median:.4g}, 95% interval {low:.4g} to {high:.4g}")
+        return tuple(notes)
 
     def _own_state(self) -> State:
-        return {name: getattr(self, name) for name in ARRAYS + FACTS}
+        return {name: getattr(self, name) for name in (*ARRAYS, *FACTS, "hyper_draws")}
 
     @classmethod
     def _from_own_state(cls, schema: Schema, state: State) -> Self:

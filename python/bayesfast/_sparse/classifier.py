@@ -2,23 +2,15 @@
 
 from typing import Self
 
-import numpy as np
-from scipy import special
-from sklearn.base import ClassifierMixin
 from sklearn.utils import Tags
 
-from .. import _arguments as check
-from .. import _core
-from .._arguments import Floats, RandomState
-from .._input import learn_labels, read_labels
-from .._input.matrix import Array
-from .._posterior import Posterior
-from .machine import RelevanceVectorMachine
-
-MONTE_CARLO_DRAWS = 4000
+from .._arguments import Floats
+from .._classify.base import Classifier, check_classes
+from .._input import learn_labels
+from .machine import MachineFit, RelevanceVectorMachine
 
 
-class RelevanceVectorClassifier(ClassifierMixin, RelevanceVectorMachine):  # type: ignore[misc]
+class RelevanceVectorClassifier(Classifier[MachineFit], RelevanceVectorMachine):
     """P(y = 1) = σ(b + Σ βⱼk(x, xⱼ)), where Laplace's evidence prunes most training rows xⱼ.
 
     It takes two classes. For more, wrap it in scikit-learn's ``OneVsRestClassifier``.
@@ -68,91 +60,16 @@ class RelevanceVectorClassifier(ClassifierMixin, RelevanceVectorMachine):  # typ
             Weights count rows: weight 2 is the row twice.
         """
         classes, codes = learn_labels(y)
-        _check_two(classes)
+        check_classes(classes, binary_only=True)
         self._fitted = self._fit_machine(X, codes, sample_weight, classes)
         return self
-
-    def predict(self, X: object) -> Array:
-        """The more probable label of each row."""
-        return self.classes_.take(self._log_odds(X, "plugin") > 0)
-
-    def predict_proba(self, X: object, approximation: str = "exact") -> Floats:
-        """Each class's probability, averaged over the posterior, of shape (n, 2).
-
-        ``approximation`` is "exact" (to 1e-6), "probit" (MacKay's closed form), "plugin" (the
-        posterior mode alone) or "monte_carlo" (4,000 draws, the same ones every time).
-        """
-        return _core.probabilities(self._log_odds(X, approximation))
-
-    def decision_function(self, X: object) -> Floats:
-        """The log-odds of `predict_proba` for the second class, of shape (n,)."""
-        return self._log_odds(X, "exact")
-
-    def predict_interval(self, X: object, level: float = 0.95) -> Floats:
-        """Central credible intervals for the second class's probability, of shape (n, 2)."""
-        fit = self._fit
-        return special.expit(fit.predictive.interval(self._read(X, fit), level, noisy=False))
-
-    def sample_y(self, X: object, n_samples: int = 1, random_state: RandomState = None) -> Array:
-        """Joint draws of new labels, of shape (n, n_samples)."""
-        fit, rng = self._fit, check.generator(random_state)
-        draws = fit.posterior.sample(check.count(n_samples, "n_samples"), rng)
-        predictors = _core.predict_draws(draws, self._read(X, fit))
-        return self.classes_.take(rng.random(predictors.shape) < special.expit(predictors))
-
-    def log_predictive_density(self, X: object, y: object) -> Floats:
-        """The log probability of each label under the predictive, of shape (n,)."""
-        log_odds, codes = self._log_odds(X, "exact"), read_labels(y, self.classes_)
-        if len(codes) != len(log_odds):
-            raise ValueError(f"X has {len(log_odds)} rows, but y has {len(codes)}.")
-        return special.log_expit(np.where(codes, log_odds, -log_odds))
-
-    @property
-    def posterior_(self) -> Posterior:
-        """The posterior of the intercept and the relevance vectors' weights."""
-        return self._fit.posterior
-
-    @property
-    def classes_(self) -> Array:
-        """The labels, sorted."""
-        classes = self._fit.classes
-        assert classes is not None
-        return classes
 
     @property
     def coef_(self) -> Floats:
         """The posterior mode of each relevance vector's weight, of shape (1, k)."""
-        fit = self._fit
-        return fit.posterior.mean[None, fit.posterior._has_intercept :][:, : len(fit.kept)]
-
-    @property
-    def intercept_(self) -> Floats:
-        """The intercept's posterior mode, or 0 if there is none, of shape (1,)."""
-        posterior = self.posterior_
-        return posterior.mean[:1] if posterior._has_intercept else np.zeros(1)
+        return super().coef_[:, : len(self._fit.kept)]
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.classifier_tags.multi_class = False
         return tags
-
-    def _log_odds(self, X: object, approximation: str) -> Floats:
-        check.choice(approximation, "approximation", "exact", "probit", "plugin", "monte_carlo")
-        fit, link = self._fit, _core.Link.Logit
-        rows = self._read(X, fit)
-        if approximation == "monte_carlo":
-            draws = fit.posterior.sample(MONTE_CARLO_DRAWS, 0)
-            return link.log_odds_of_draws(draws, rows, None, "exact")
-        return link.log_odds(fit.posterior._gaussian, rows, None, approximation)
-
-
-def _check_two(classes: Array) -> None:
-    if len(classes) == 0:
-        raise ValueError("y has 0 sample(s), but rows of two classes are needed.")
-    if len(classes) == 1:
-        raise ValueError(f"y has only one class, {classes.tolist()[0]!r}, but two are needed.")
-    if len(classes) > 2:
-        raise ValueError(
-            f"Only binary classification is supported. y has {len(classes)} classes; for those, "
-            "wrap the model in sklearn.multiclass.OneVsRestClassifier."
-        )

@@ -19,8 +19,11 @@ HIGHEST_DEGREE = 1000
 
 @dataclass(frozen=True, eq=False)
 class MachineFit(SparseFit):
+    """A regressor has no ``classes``."""
+
     basis: Basis
-    classes: Array | None
+    classes: Array
+    has_offset = False
 
     @property
     def schema(self) -> Schema:
@@ -83,7 +86,7 @@ class RelevanceVectorMachine(SparseEstimator[MachineFit]):
         return fit.basis.evaluate(super()._read(X, fit), fit.kept, self.kernel)
 
     def _fit_machine(
-        self, X: object, targets: Array, sample_weight: object, classes: Array | None
+        self, X: object, targets: Array, sample_weight: object, classes: Array
     ) -> MachineFit:
         search = self._search()
         schema, matrix = learn_schema(X, drop_first=False, fit_intercept=search[0], all_rows=True)
@@ -91,7 +94,7 @@ class RelevanceVectorMachine(SparseEstimator[MachineFit]):
         kernel = self._built_in_kernel((matrix, targets, weights))
         source = call_kernel(self.kernel, matrix, matrix) if callable(self.kernel) else matrix
         data = (source, targets, weights)
-        result = _core.fit_relevance_vectors(data, kernel, classes is not None, search)
+        result = _core.fit_relevance_vectors(data, kernel, len(classes) > 0, search)
         kept = result["kept"]
         vectors = None if self.kernel == "precomputed" else take_rows(matrix, kept)
         names = tuple(f"row {row}" for row in kept) or ("every row",)
@@ -101,7 +104,9 @@ class RelevanceVectorMachine(SparseEstimator[MachineFit]):
     def _built_in_kernel(self, data: tuple[Matrix, Array, Array | None]) -> _core.Kernel | None:
         if callable(self.kernel):
             return None
-        name = check.choice(self.kernel, "kernel", "rbf", "linear", "poly", "sigmoid", "precomputed")
+        name = check.choice(
+            self.kernel, "kernel", "rbf", "linear", "poly", "sigmoid", "precomputed"
+        )
         if name == "precomputed":
             return None
         gamma: float | str

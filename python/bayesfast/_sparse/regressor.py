@@ -2,6 +2,8 @@
 
 from typing import Self
 
+import numpy as np
+
 from .._arguments import Floats
 from .._input import read_vector
 from .._regress import Regressor
@@ -52,7 +54,7 @@ class RelevanceVectorRegressor(Regressor[MachineFit], RelevanceVectorMachine):
         sample_weight : array-like of shape (n,), optional
             Weights count rows: weight 2 is the row twice.
         """
-        self._fitted = self._fit_machine(X, read_vector(y, "y"), sample_weight, None)
+        self._fitted = self._fit_machine(X, read_vector(y, "y"), sample_weight, np.empty(0))
         return self
 
     @property

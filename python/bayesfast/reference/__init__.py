@@ -7,12 +7,15 @@ It solves the normal equations, which square the condition number: on standardis
 condition κ, expect a relative error of κ²ε. Past κ = 3e6 the columns count as redundant.
 """
 
+from .gibbs import SampledRidge
 from .linear import BayesianLinearRegression
 from .logistic import BayesianLogisticRegression, logistic_log_posterior
 from .metropolis import Chain, random_walk
 from .posterior import Posterior
 from .quadrature import Marginals, quadrature
 from .ridge import BayesianRidge
+from .shrinkage import ShrinkageRegression
+from .spike_slab import SpikeSlabRegression
 
 __all__ = [
     "BayesianLinearRegression",
@@ -21,6 +24,9 @@ __all__ = [
     "Chain",
     "Marginals",
     "Posterior",
+    "SampledRidge",
+    "ShrinkageRegression",
+    "SpikeSlabRegression",
     "logistic_log_posterior",
     "quadrature",
     "random_walk",

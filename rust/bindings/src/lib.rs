@@ -2,6 +2,7 @@
 
 mod classify;
 mod family;
+mod gibbs;
 mod host;
 mod input;
 mod linear;
@@ -22,6 +23,11 @@ mod _core {
     use crate::classify::Classifier;
     #[pymodule_export]
     use crate::family::{Family, class_probabilities, class_probabilities_of_draws, probabilities};
+    #[pymodule_export]
+    use crate::gibbs::{
+        approximate_shrinkage, mixture_deviations, mixture_intervals, mixture_log_densities,
+        sample_ridge, sample_shrinkage, sample_spike_slab,
+    };
     #[pymodule_export]
     use crate::linear::{LinearModel, LinearPosterior, LinearSettings};
     #[pymodule_export]

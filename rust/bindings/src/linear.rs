@@ -19,7 +19,7 @@ use crate::summary::Summary;
 const BRIEF_UPDATE: usize = 100_000;
 
 #[pyclass(frozen, module = "bayesfast._core")]
-pub struct LinearSettings(Settings);
+pub struct LinearSettings(pub Settings);
 
 /// The number of columns, the intercept, the forgetting factor and the prior mean.
 #[derive(FromPyObject)]

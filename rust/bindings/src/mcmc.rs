@@ -59,7 +59,10 @@ pub struct Diagnosed<'py> {
 }
 
 impl<'py> Diagnosed<'py> {
-    fn new(py: Python<'py>, Diagnostics { r_hat, ess_bulk, ess_tail, mcse }: Diagnostics) -> Self {
+    pub fn new(
+        py: Python<'py>,
+        Diagnostics { r_hat, ess_bulk, ess_tail, mcse }: Diagnostics,
+    ) -> Self {
         let [r_hat, ess_bulk, ess_tail, mcse] =
             [r_hat, ess_bulk, ess_tail, mcse].map(|each| each.into_pyarray(py));
         Self { r_hat, ess_bulk, ess_tail, mcse }

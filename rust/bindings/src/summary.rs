@@ -6,7 +6,7 @@ use pyo3::prelude::*;
 
 use crate::host::detached;
 use crate::input::{Array, Predictors, dataset};
-use crate::output::{Floats, from_state, to_state};
+use crate::output::{Floats, from_state, to_state, vector};
 
 #[pyclass(frozen, module = "bayesfast._core")]
 pub struct Summary(pub std::sync::Arc<linear::Summary>);
@@ -42,6 +42,11 @@ impl Summary {
         let (means, deviations): (Vec<_>, Vec<_>) =
             columns.iter().map(|each| (each.mean, each.deviation)).unzip();
         Ok((means.into_pyarray(py), deviations.into_pyarray(py)))
+    }
+
+    /// The size of one unit of each standardised column.
+    fn scales<'py>(&self, py: Python<'py>, intercept: bool) -> PyResult<Floats<'py>> {
+        Ok(vector(py, detached(py, || self.0.describe(intercept))?.scales()))
     }
 
     fn merged(&self, py: Python, later: &Self) -> PyResult<Self> {

@@ -7,6 +7,7 @@ pub mod classify;
 pub mod data;
 pub mod diagnostics;
 mod error;
+pub mod gibbs;
 pub mod kernels;
 mod linalg;
 pub mod linear;

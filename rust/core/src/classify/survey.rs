@@ -65,10 +65,7 @@ impl Survey {
     }
 
     pub(super) fn ensure_every_class(&self) -> Result<()> {
-        ensure!(
-            self.counted > 0,
-            "sample_weight is zero for every row; at least one must be above zero"
-        );
+        crate::data::ensure_counted(self.counted)?;
         ensure!(
             !self.class_weights.contains(&0.0),
             "one class has only rows of weight zero, which leaves its intercept undetermined; drop those rows"

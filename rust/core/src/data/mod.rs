@@ -29,6 +29,7 @@ pub(crate) use scales::{ColumnSummary, Spread, summarise_columns};
 pub use table::Table;
 pub use values::Values;
 pub use weights::Weights;
+pub(crate) use weights::ensure_counted;
 
 use crate::{Error, Result, ensure};
 

@@ -10,6 +10,7 @@ mod noninformative;
 mod normal_gamma;
 mod primal;
 mod problem;
+mod reduced;
 mod ridge;
 mod spectrum;
 mod summary;
@@ -19,7 +20,9 @@ pub use evidence::{Hyperprior, Update};
 pub use model::{LinearModel, Method, Settings};
 pub use normal_gamma::NormalGamma;
 pub(crate) use primal::Primal;
+pub(crate) use reduced::Reduced;
 pub use ridge::Ridge;
+pub(crate) use spectrum::Spectrum;
 pub use summary::Summary;
 pub(crate) use summary::{KeptRows, Store};
 

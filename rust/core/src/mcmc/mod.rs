@@ -18,7 +18,7 @@ mod warmup;
 
 pub use custom::metropolis_hastings;
 pub(crate) use frame::Frame;
-pub(crate) use run::sample_near_gaussian;
+pub(crate) use run::{can_converge, ensure_draws_fit, has_converged, sample_near_gaussian};
 pub use sampler::Sampler;
 
 use crate::Result;

@@ -8,7 +8,7 @@ use super::ensemble::Ensemble;
 use super::sampler::Kernel;
 use super::warmup::{Mixing, Warmup, Window};
 use super::{Frame, Plan, Sampled, Sampler, Target, hamiltonian, independence};
-use crate::diagnostics::diagnose;
+use crate::diagnostics::{Diagnostics, diagnose};
 use crate::kernels::Panel;
 use crate::{Result, ensure_room};
 
@@ -53,7 +53,19 @@ pub fn sample_near_gaussian<T: Target>(
     }
 }
 
-pub(super) fn ensure_draws_fit(plan: &Plan, dimension: usize) -> Result<()> {
+/// No thinning makes very few draws enough.
+pub fn can_converge(plan: &Plan) -> bool {
+    plan.draws as f64 >= 1.5 * LEAST_EFFECTIVE_PER_CHAIN
+}
+
+pub fn has_converged(found: &Diagnostics, parameter: usize, chains: usize) -> bool {
+    let enough = LEAST_EFFECTIVE_PER_CHAIN * chains as f64;
+    found.r_hat[parameter] <= MOST_R_HAT
+        && found.ess_bulk[parameter] >= enough
+        && found.ess_tail[parameter] >= enough
+}
+
+pub fn ensure_draws_fit(plan: &Plan, dimension: usize) -> Result<()> {
     let count = plan.chains as f64 * plan.draws as f64;
     let what =
         || format!("{} chains of {} draws of {dimension} parameters", plan.chains, plan.draws);
@@ -136,12 +148,10 @@ pub(super) fn finish<'a, T: Target>(
     let dimension = ensemble.kernel.target.dimension();
     let thin = plan.thin.unwrap_or_else(|| thinning(mixing, plan, dimension));
     let (mut sampled, mut work) = draw(&mut ensemble, thin, plan)?;
-    // No thinning makes so few draws enough.
-    let can_converge = plan.draws as f64 >= 1.5 * LEAST_EFFECTIVE_PER_CHAIN;
     let budget = ESCALATION_WORK.max(10.0 * work);
     let hamiltonian_work = 10.0 * (plan.chains * plan.draws) as f64 * ensemble.kernel.target.work();
     for attempt in 0..MOST_ESCALATIONS {
-        if sampled.converged || plan.thin.is_some() || !can_converge {
+        if sampled.converged || plan.thin.is_some() || !can_converge(plan) {
             break;
         }
         let switches =
@@ -195,9 +205,7 @@ fn draw<T: Target>(ensemble: &mut Ensemble<T>, thin: usize, plan: &Plan) -> Resu
         // Chains that never left one point would otherwise pass for a constant.
         diagnostics.r_hat.fill(f64::INFINITY);
     }
-    let enough = LEAST_EFFECTIVE_PER_CHAIN * plan.chains as f64;
-    let converged = diagnostics.r_hat.iter().all(|&r_hat| r_hat <= MOST_R_HAT)
-        && diagnostics.ess_bulk.iter().chain(&diagnostics.ess_tail).all(|&size| size >= enough);
+    let converged = (0..target.dimension()).all(|at| has_converged(&diagnostics, at, plan.chains));
     let (acceptance_rate, rows_per_step) = (tally.accepted / tally.steps, tally.rows / tally.steps);
     let sampler = ensemble.kernel.sampler;
     Ok((

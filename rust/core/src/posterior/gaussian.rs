@@ -105,7 +105,9 @@ impl Gaussian {
             linalg::solve_lower_transposed(lower, normals);
         } else {
             let coloured = match self.form() {
-                Form::Root(root, _) => linalg::product(root, &as_matrix(normals).resize_vertically(root.ncols(), 0.0))?,
+                Form::Root(root, _) => {
+                    linalg::product(root, &as_matrix(normals).resize_vertically(root.ncols(), 0.0))?
+                }
                 Form::Dual(dual) => dual.colour(as_matrix(normals))?,
             };
             normals.copy_from_slice(coloured.as_slice());

@@ -5,11 +5,13 @@ pub(crate) mod contrasts;
 mod draws;
 mod dual;
 mod gaussian;
+mod mixture;
 
 pub use draws::Draws;
 pub(crate) use dual::DualCovariance;
 pub(crate) use gaussian::Covariance;
 pub use gaussian::Gaussian;
+pub use mixture::Mixture;
 
 use crate::Result;
 use crate::data::{self, Table};

@@ -1,0 +1,204 @@
+//! Variational Bayes and EM for the Student-t and Laplace priors, as iterations on the variances v.
+//!
+//! Given v, β and σ are normal-gamma. With eⱼ = E[βⱼ²/σ²] and p the prior of βⱼ/σ,
+//!
+//! ```text
+//! bound = log p(y | v) + Σ [log p(√eⱼ | τ) − log N(√eⱼ; 0, vⱼ)] + log p(log τ),
+//! ```
+//!
+//! where τ is at its best, and 1/vⱼ ← E[1/vⱼ | eⱼ] raises it. EM takes eⱼ at the mode instead, and
+//! raises log p(y, β, σ² | τ). That has no maximum in τ, so EM keeps the variational one.
+//! Steps in log v are lengthened for as long as that pays (Salakhutdinov and Roweis 2003).
+
+use std::f64::consts::{LN_2, TAU};
+use std::sync::Arc;
+
+use super::Columns;
+use super::conditional::Weighted;
+use super::prior::{Family, Global, Local, ShrinkagePrior};
+use crate::linear::{
+    Hyperprior, LinearModel, LinearPosterior, Method, Reduced, Ridge, Settings, Summary, Update,
+};
+use crate::prior::PrecisionRoot;
+use crate::{Result, Vector, ensure, parallel};
+
+/// EM sends some variances to zero; they stop at this share of τ².
+const LEAST_VARIANCE: f64 = 1e-24;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Objective {
+    Variational,
+    Mode,
+}
+
+pub struct Approximation {
+    /// The Gaussian at the final variances.
+    pub posterior: Arc<LinearPosterior>,
+    pub global_scale: f64,
+    /// The objective after each iteration.
+    pub objectives: Vec<f64>,
+    pub converged: bool,
+}
+
+pub fn approximate(
+    summary: &Arc<Summary>,
+    columns: Columns,
+    (prior, objective): (ShrinkagePrior, Objective),
+    stopping: (f64, usize),
+) -> Result<Approximation> {
+    ensure!(prior.family != Family::Horseshoe, "the horseshoe is only sampled; use method='mcmc'");
+    let problem = &Reduced::about_zero(summary, columns.intercept, columns.standardize)?;
+    ensure!(
+        objective == Objective::Variational || (problem.columns() as f64) < problem.observations(),
+        "method='em' needs more sample(s) than parameters, or the mode has no noise at all; use \
+         method='variational' or 'mcmc'"
+    );
+    let (local, global) = prior.parts(problem);
+    let first = vec![Global::HalfCauchy(1.0).first_scale(problem).powi(2); problem.columns()];
+    let search = Search { problem, local, global, objective: Objective::Variational };
+    let (mut point, mut objectives, mut converged) = search.climb(first, stopping)?;
+    if objective == Objective::Mode {
+        let search = Search { global: Global::Fixed(point.scale), objective, ..search };
+        let found_scale = converged;
+        (point, objectives, converged) = search.climb(point.variances, stopping)?;
+        converged &= found_scale;
+    }
+    let posterior = gaussian_at(&point, problem, summary)?;
+    Ok(Approximation { posterior, global_scale: point.scale, objectives, converged })
+}
+
+struct Search<'a> {
+    problem: &'a Reduced,
+    local: Local,
+    global: Global,
+    objective: Objective,
+}
+
+struct Point {
+    variances: Vec<f64>,
+    /// Where a plain step leads.
+    next: Vec<f64>,
+    scale: f64,
+    noise_variance: f64,
+    objective: f64,
+}
+
+impl Search<'_> {
+    fn climb(
+        &self,
+        first: Vec<f64>,
+        (tolerance, most): (f64, usize),
+    ) -> Result<(Point, Vec<f64>, bool)> {
+        let mut point = self.evaluate(first)?.ok_or_else(crate::data::overflow)?;
+        let (mut objectives, mut length) = (vec![point.objective], 1.0);
+        while objectives.len() < most {
+            parallel::check_interrupt()?;
+            let pairs = point.variances.iter().zip(&point.next);
+            let ahead = pairs.map(|(now, next)| now * (next / now).powf(length).clamp(1e-6, 1e6));
+            let better =
+                self.evaluate(ahead.collect())?.filter(|new| new.objective > point.objective);
+            let gain = better.as_ref().map_or(0.0, |new| new.objective - point.objective);
+            if let Some(new) = better {
+                objectives.push(new.objective);
+                point = new;
+            }
+            if gain <= tolerance && length == 1.0 {
+                return Ok((point, objectives, true));
+            }
+            length = if gain > tolerance { 2.0 * length } else { 1.0 };
+        }
+        Ok((point, objectives, false))
+    }
+
+    fn evaluate(&self, variances: Vec<f64>) -> Result<Option<Point>> {
+        let Some(given) = Weighted::new(self.problem, &variances)?.at(1.0) else { return Ok(None) };
+        let (observations, columns) = (self.problem.observations(), variances.len() as f64);
+        let is_mode = self.objective == Objective::Mode;
+        let count = if is_mode { observations + columns + 2.0 } else { observations };
+        let noise_variance = given.squares / count;
+        let mut expected: Vec<_> = given.mean().iter().map(|m| m * m / noise_variance).collect();
+        if !is_mode {
+            crate::kernels::add_scaled(&mut expected, 1.0, &given.variances()?);
+        }
+        let scale = self.best_scale(&expected);
+        let ratios = expected.iter().zip(&variances).map(|(square, variance)| square / variance);
+        let of_data = if is_mode {
+            -0.5 * (count * (noise_variance.ln() + 1.0) - ratios.sum::<f64>())
+        } else {
+            let normals = ratios.zip(&variances).map(|(ratio, v)| 0.5 * (ratio + (TAU * v).ln()));
+            given.log_evidence + self.evidence_constant() + normals.sum::<f64>()
+        };
+        let of_scale = self.global.log_density(scale.ln()) + self.global.log_constant();
+        let objective = of_data + self.log_prior(&expected, scale) + of_scale;
+        let least = LEAST_VARIANCE * scale * scale;
+        let next = expected.iter().map(|&square| self.variance(square, scale).max(least)).collect();
+        Ok(Some(Point { variances, next, scale, noise_variance, objective }))
+    }
+
+    /// What integrating σ out, and the units of y, add to the log evidence.
+    fn evidence_constant(&self) -> f64 {
+        let half = 0.5 * self.problem.observations();
+        let units = half * (LN_2 - 2.0 * self.problem.target_scale.ln());
+        self.problem.data.evidence_constant() + libm::lgamma(half) + units
+    }
+
+    /// 1/E[1/v | e]
+    fn variance(&self, square: f64, scale: f64) -> f64 {
+        match self.local {
+            Local::StudentT { shape } => (scale * scale + 0.5 * square) / (shape + 0.5),
+            _ => scale * square.sqrt(),
+        }
+    }
+
+    /// Σ log p(√eⱼ | τ)
+    fn log_prior(&self, squares: &[f64], scale: f64) -> f64 {
+        let (constant, sum): (f64, f64) = match self.local {
+            Local::StudentT { shape } => (
+                libm::lgamma(shape + 0.5) - libm::lgamma(shape) - 0.5 * TAU.ln(),
+                squares.iter().map(|e| (shape + 0.5) * (0.5 * e / (scale * scale)).ln_1p()).sum(),
+            ),
+            _ => (-LN_2, squares.iter().map(|square| square.sqrt() / scale).sum()),
+        };
+        squares.len() as f64 * (constant - scale.ln()) - sum
+    }
+
+    /// The bound is concave in log τ, so bisection finds where its slope is zero.
+    fn best_scale(&self, squares: &[f64]) -> f64 {
+        if let Global::Fixed(scale) = self.global {
+            return scale;
+        }
+        let (mut low, mut high) = (-150.0_f64, 150.0);
+        while high - low > 1e-9 {
+            let middle = 0.5 * (low + high);
+            let scale = middle.exp();
+            let slope = squares.iter().map(|&square| square / self.variance(square, scale) - 1.0);
+            let rises = slope.sum::<f64>() + self.global.slope(scale) > 0.0;
+            *(if rises { &mut low } else { &mut high }) = middle;
+        }
+        low.exp()
+    }
+}
+
+fn gaussian_at(
+    point: &Point,
+    problem: &Reduced,
+    summary: &Arc<Summary>,
+) -> Result<Arc<LinearPosterior>> {
+    let noise = point.noise_variance.sqrt() * problem.target_scale;
+    let deviations = Vector::from_column_slice(&point.variances).map(|v| noise * v.sqrt());
+    let roots = problem.scales.component_div(&deviations);
+    let unused = Hyperprior { shape: 0.0, rate: 0.0 };
+    let method = Method::Ridge(Ridge {
+        prior_mean: Vector::zeros(problem.columns()),
+        prior_precision: Some(PrecisionRoot::standardised(&roots, 1.0)),
+        noise_precision: Some(noise.powi(-2)),
+        prior_hyperprior: unused,
+        noise_hyperprior: unused,
+        standardize: false,
+        update: Update::MacKay,
+        tolerance: 0.0,
+        most_iterations: 0,
+    });
+    let settings = Settings { method, intercept: problem.data.intercept, forgetting: 1.0 };
+    LinearModel::new(settings, summary.clone())?.posterior()
+}

@@ -1,0 +1,141 @@
+//! Scale mixtures of normals: βⱼ ~ N(0, σ²τ²wⱼ), with a global scale τ and local variances wⱼ.
+//!
+//! ```text
+//! Student-t   1/wⱼ ~ Gamma(a, 1)     τ² = b, or τ ~ C⁺(0, τ₀)
+//! Laplace     wⱼ ~ Exponential(½)    1/τ² = λ² ~ Gamma(a, b)
+//! horseshoe   √wⱼ ~ C⁺(0, 1)         τ ~ C⁺(0, τ₀)
+//! ```
+//!
+//! τ₀ = p₀/((d − p₀)√n) expects p₀ = min(5, d/2) clear effects (Piironen and Vehtari 2017).
+
+use std::f64::consts::{FRAC_2_PI, LN_2};
+
+use super::random::{exponential, gamma, normal, uniform};
+use crate::linear::{Hyperprior, Reduced};
+use crate::mcmc::Stream;
+
+/// Local variances stay within this factor of 1, where their products are normal numbers.
+const RANGE: f64 = 1e80;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Family {
+    StudentT,
+    Laplace,
+    Horseshoe,
+}
+
+#[derive(Clone, Copy)]
+pub struct ShrinkagePrior {
+    pub family: Family,
+    pub hyperprior: Option<Hyperprior>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Local {
+    StudentT { shape: f64 },
+    Laplace,
+    Horseshoe,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Global {
+    Fixed(f64),
+    HalfCauchy(f64),
+    /// On 1/τ².
+    Gamma(Hyperprior),
+}
+
+impl ShrinkagePrior {
+    pub(super) fn parts(&self, problem: &Reduced) -> (Local, Global) {
+        let columns = problem.columns() as f64;
+        let expected = (0.5 * columns).min(5.0);
+        let sparse =
+            Global::HalfCauchy(expected / ((columns - expected) * problem.observations().sqrt()));
+        match (self.family, self.hyperprior) {
+            (Family::Horseshoe, _) => (Local::Horseshoe, sparse),
+            (Family::StudentT, None) => (Local::StudentT { shape: 1.0 }, sparse),
+            (Family::StudentT, Some(Hyperprior { shape, rate })) => {
+                (Local::StudentT { shape }, Global::Fixed(rate.sqrt()))
+            }
+            (Family::Laplace, given) => (
+                Local::Laplace,
+                Global::Gamma(given.unwrap_or(Hyperprior { shape: 1.0, rate: 1.0 })),
+            ),
+        }
+    }
+}
+
+impl Local {
+    pub fn draw(self, stream: &mut Stream) -> f64 {
+        bounded(match self {
+            Self::StudentT { shape } => gamma(shape, stream).recip(),
+            Self::Laplace => 2.0 * exponential(stream),
+            Self::Horseshoe => (normal(stream) / normal(stream)).powi(2),
+        })
+    }
+
+    /// A Gibbs update of w, given `square` = β²/(σ²τ²).
+    pub fn update(self, local: f64, square: f64, stream: &mut Stream) -> f64 {
+        bounded(match self {
+            Self::StudentT { shape } => (1.0 + 0.5 * square) / gamma(shape + 0.5, stream),
+            Self::Laplace => {
+                // 1/w is inverse Gaussian (Michael, Schucany and Haas 1976), in a form that cannot cancel.
+                let (size, half) = (square.sqrt(), 0.5 * normal(stream).powi(2));
+                let root = size + half + (half * (half + 2.0 * size)).sqrt();
+                if uniform(stream) * (root + size) <= root { root } else { square / root }
+            }
+            Self::Horseshoe => {
+                let auxiliary = exponential(stream) * local / (1.0 + local);
+                (auxiliary + 0.5 * square) / exponential(stream)
+            }
+        })
+    }
+}
+
+fn bounded(local: f64) -> f64 {
+    local.clamp(RANGE.recip(), RANGE)
+}
+
+impl Global {
+    pub fn is_learned(self) -> bool {
+        !matches!(self, Self::Fixed(_))
+    }
+
+    /// The log density of log τ, without [`Self::log_constant`].
+    pub fn log_density(self, log_scale: f64) -> f64 {
+        match self {
+            Self::Fixed(_) => 0.0,
+            Self::HalfCauchy(width) => log_scale - (log_scale.exp() / width).powi(2).ln_1p(),
+            Self::Gamma(Hyperprior { shape, rate }) => {
+                -2.0 * shape * log_scale - rate * (-2.0 * log_scale).exp()
+            }
+        }
+    }
+
+    pub fn log_constant(self) -> f64 {
+        match self {
+            Self::Fixed(_) => 0.0,
+            Self::HalfCauchy(width) => (FRAC_2_PI / width).ln(),
+            Self::Gamma(Hyperprior { shape, rate }) => {
+                LN_2 + shape * rate.ln() - libm::lgamma(shape)
+            }
+        }
+    }
+
+    /// The derivative of the log density in log τ.
+    pub fn slope(self, scale: f64) -> f64 {
+        match self {
+            Self::Fixed(_) => 0.0,
+            Self::HalfCauchy(width) => 2.0 / (1.0 + (scale / width).powi(2)) - 1.0,
+            Self::Gamma(Hyperprior { shape, rate }) => 2.0 * (rate / (scale * scale) - shape),
+        }
+    }
+
+    /// Where to start: at the given scale, or else where signal and noise are alike in size.
+    pub fn first_scale(self, problem: &Reduced) -> f64 {
+        match self {
+            Self::Fixed(scale) => scale,
+            _ => (problem.data.weight / problem.squares.iter().sum::<f64>().max(1e-100)).sqrt(),
+        }
+    }
+}
