@@ -15,6 +15,9 @@ WEIGHT_CHECKS = [f"check_sample_weight_equivalence_on_{kind}_data" for kind in (
         bf.BayesianRidge(method="em"),
         bf.BayesianLogisticRegression(),
         bf.BayesianLogisticRegression(method="laplace"),
+        bf.BayesianProbitRegression(),
+        bf.ARDRegression(),
+        bf.ShrinkageRegression(prior="laplace", method="variational"),
     ]
 )
 def test_checks(estimator, check):
@@ -23,8 +26,17 @@ def test_checks(estimator, check):
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 @parametrize_with_checks(
-    [bf.BayesianLogisticRegression(method="mcmc", random_state=0)],
-    expected_failed_checks=lambda _: dict.fromkeys(WEIGHT_CHECKS, "equal only in distribution"),
+    [
+        bf.BayesianLogisticRegression(method="mcmc", random_state=0),
+        bf.BayesianRidge(
+            method="mcmc", prior_hyperprior=(1, 1), noise_hyperprior=(1, 1), random_state=0
+        ),
+        bf.ShrinkageRegression(random_state=0),
+        bf.SpikeSlabRegression(random_state=0),
+        bf.RelevanceVectorRegressor(),
+        bf.RelevanceVectorClassifier(),
+    ],
+    expected_failed_checks=lambda _: dict.fromkeys(WEIGHT_CHECKS, "draws and kept rows may differ"),
 )
-def test_checks_of_sampled_fits(estimator, check):
+def test_checks_of_sampled_and_kernel_fits(estimator, check):
     assert check(estimator) is None

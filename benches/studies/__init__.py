@@ -1,9 +1,9 @@
-"""Measurements of bayesfast alone, each with a table of its own shape."""
+"""Measurements with a table of their own shape. Each module has a `TITLE` and a `table()`."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
-
-from benches.studies import calibration, diagnostics, step_cost
+from importlib import import_module
+from pkgutil import iter_modules
 
 
 @dataclass(frozen=True)
@@ -13,8 +13,9 @@ class Study:
     table: Callable[[], list[list[str]]]  # the header, then the rows
 
 
-STUDIES = (
-    Study("step-cost", "Cost of a subsampling step as the rows grow", step_cost.table),
-    Study("diagnostics", "Diagnostics' share of a long run", diagnostics.table),
-    Study("calibration", "Simulation-based calibration of logistic MCMC", calibration.table),
-)
+def _study(name: str) -> Study:
+    module = import_module(f"{__name__}.{name}")
+    return Study(name.replace("_", "-"), module.TITLE, module.table)
+
+
+STUDIES = tuple(_study(module.name) for module in iter_modules(__path__))

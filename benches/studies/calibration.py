@@ -16,6 +16,7 @@ import bayesfast as bf
 from benches.case import Array
 from benches.markdown import duration, verdict
 
+TITLE = "Simulation-based calibration of logistic MCMC"
 # Few rows keep the posterior skewed; subsampling needs more before it reads only some of them.
 # Thinning makes the kept draws nearly independent, which the test assumes.
 ROWS_AND_THINNING = {

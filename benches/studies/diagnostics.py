@@ -6,6 +6,7 @@ from benches.data import classification
 from benches.markdown import duration
 from benches.timing import timed
 
+TITLE = "Diagnostics' share of a long run"
 STEPS = 10_000_000
 
 

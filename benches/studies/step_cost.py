@@ -9,6 +9,7 @@ from benches.data import classification
 from benches.markdown import duration, verdict
 from benches.timing import timed
 
+TITLE = "Cost of a subsampling step as the rows grow"
 ROWS = (100_000, 1_000_000, 10_000_000)
 CHAINS, DRAWS, THIN = 4, 1_000, 500
 NOISE_ALLOWANCE = 1.2
