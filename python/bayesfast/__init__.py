@@ -1,6 +1,7 @@
 """Bayesian linear and logistic regression: the full posterior, faster than a point estimate."""
 
 from . import _threads
+from ._batches import SufficientStatistics, parquet_batches
 from ._classify import BayesianLogisticRegression, BayesianProbitRegression
 from ._core import __version__
 from ._gibbs import ShrinkageRegression, SpikeSlabRegression
@@ -20,8 +21,10 @@ __all__ = [
     "RelevanceVectorRegressor",
     "ShrinkageRegression",
     "SpikeSlabRegression",
+    "SufficientStatistics",
     "__version__",
     "metropolis_hastings",
+    "parquet_batches",
 ]
 
 _threads.register()

@@ -13,7 +13,7 @@ QUIET_SECONDS = 2.0
 
 
 @contextmanager
-def progress_bar(progress: bool | None) -> Iterator[Report | None]:
+def progress_bar(progress: bool | None, unit: str = "steps") -> Iterator[Report | None]:
     """True shows a bar, False none, and None one after two seconds in a terminal or notebook."""
     if progress is not None and not flag(progress, "progress"):
         yield None
@@ -26,7 +26,7 @@ def progress_bar(progress: bool | None) -> Iterator[Report | None]:
         if monotonic() < shown_from:
             return
         if bar is None:
-            bar = _open_bar(forced=bool(progress))
+            bar = _open_bar(unit, forced=bool(progress))
         if not bar.disable and (bar.desc != stage or done < bar.n):
             bar.desc, bar.total = stage, total
             bar.reset()
@@ -40,7 +40,7 @@ def progress_bar(progress: bool | None) -> Iterator[Report | None]:
             bar.close()
 
 
-def _open_bar(forced: bool) -> Any:
+def _open_bar(unit: str, forced: bool) -> Any:
     from tqdm.auto import tqdm  # slow to import, and most fits never need it
 
-    return tqdm(unit=" steps", unit_scale=True, disable=False if forced else None)
+    return tqdm(unit=f" {unit}", unit_scale=True, disable=False if forced else None)

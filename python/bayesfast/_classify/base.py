@@ -8,6 +8,7 @@ from sklearn.base import ClassifierMixin
 from .. import _arguments as check
 from .._arguments import Floats, RandomState
 from .._base import Estimator, Fitted
+from .._batches import lazy_on_dask
 from .._input import count_rows, read_finite_vector, read_labels
 from .._input.matrix import Array
 from .._posterior import Posterior, SoftmaxPosterior
@@ -31,11 +32,13 @@ FitT = TypeVar("FitT", bound=LabelledFit)
 class Classifier(ClassifierMixin, Estimator[FitT]):  # type: ignore[misc]
     _link = "logit"
 
+    @lazy_on_dask
     def predict(self, X: object, offset: object = None) -> Array:
         """The most probable label of each row."""
         classes, predictive = self._open(X, offset)
         return classes.take(predictive.codes())
 
+    @lazy_on_dask
     def predict_proba(
         self, X: object, approximation: str = "exact", offset: object = None
     ) -> Floats:
@@ -49,10 +52,12 @@ class Classifier(ClassifierMixin, Estimator[FitT]):  # type: ignore[misc]
         check.choice(approximation, "approximation", *APPROXIMATIONS)
         return predictive.probabilities(approximation, getattr(self, "random_state", 0))
 
+    @lazy_on_dask
     def decision_function(self, X: object, offset: object = None) -> Floats:
         """The log-odds of `predict_proba`: of the second of two classes, or else of each class."""
         return self._open(X, offset)[1].log_odds()
 
+    @lazy_on_dask
     def predict_interval(self, X: object, level: float = 0.95, offset: object = None) -> Floats:
         """Central credible intervals for the second of two classes' probability: (n, 2)."""
         return self._open(X, offset)[1].interval(level)
@@ -69,6 +74,7 @@ class Classifier(ClassifierMixin, Estimator[FitT]):  # type: ignore[misc]
         size = check.count(n_samples, "n_samples")
         return classes.take(predictive.sample(size, check.generator(random_state)))
 
+    @lazy_on_dask
     def log_predictive_density(self, X: object, y: object, offset: object = None) -> Floats:
         """The log probability of each label under the predictive, of shape (n,)."""
         classes, predictive = self._open(X, offset)

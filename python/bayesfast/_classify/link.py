@@ -15,25 +15,24 @@ from sklearn.utils.metaestimators import available_if
 from .. import _arguments as check
 from .. import _core
 from .._arguments import Floats, RandomState
+from .._batches import Source, is_dask, open_batches, open_dask
 from .._input import (
     Matrix,
     Schema,
     learn_labels,
     learn_schema,
-    read_finite_vector,
     read_labels,
     read_stream_classes,
-    read_weights,
 )
 from .._input.matrix import Array
 from .._mcmc import MCMC, as_mcmc, request
 from .._posterior import GaussianPosterior, Posterior, SampledPosterior, SoftmaxPosterior
 from .._progress import progress_bar
 from .base import Classifier, check_classes, require_offset
+from .batched import Census, fit_source, read_rows
 from .fitted import ClassifierFit
 from .predictive import LINKS, refuse_classes
 
-Rows: TypeAlias = tuple[Matrix, Array, Array | None, Array | None]
 Solve: TypeAlias = Callable[[_core.Classifier, SimpleNamespace | None], dict[str, Any]]
 
 
@@ -71,6 +70,7 @@ class LinkClassifier(Classifier[ClassifierFit]):
         Parameters
         ----------
         X : array, data frame or sparse matrix of shape (n, d)
+            A Dask array or frame stays where it lies and is read several times, so persist it.
         y : array-like of shape (n,)
             Labels of any type.
         sample_weight : array-like of shape (n,), optional
@@ -78,13 +78,30 @@ class LinkClassifier(Classifier[ClassifierFit]):
         offset : array-like of shape (n,), optional
             A known term in each row's linear predictor. Predictions then need one too.
         """
+        if is_dask(X):
+            return self._fit_source(open_dask(X, y, sample_weight, offset))
         schema, matrix = self._learn_schema(X, all_rows=True)
         classes, codes = learn_labels(y)
-        rows = _rows(matrix, codes, sample_weight, offset)
+        rows = read_rows(matrix, codes, sample_weight, offset)
         self._fitted = self._solve(
             schema, classes, offset is not None, lambda model, plan: model.fit(rows, plan)
         )
         return self
+
+    def fit_batches(self, batches: object, *, progress: bool | None = None) -> Self:
+        """Fit in a few passes over batches of rows. The result equals that of `fit` on all of them.
+
+        Parameters
+        ----------
+        batches : iterable, or a function that returns one
+            Each batch is ``(X, y)``, ``(X, y, sample_weight)`` or ``(X, y, sample_weight,
+            offset)``. Every pass must give the same rows, so an iterator is refused: pass a list,
+            `parquet_batches`, or a function that starts afresh.
+        progress : bool, optional
+            Whether to show a bar. By default as the estimator's own ``progress`` says.
+        """
+        with open_batches(batches, self, progress, many_passes=True) as source:
+            return self._fit_source(source)
 
     @available_if(lambda self: self._mcmc() is None)  # type: ignore[untyped-decorator]
     def partial_fit(
@@ -161,7 +178,7 @@ class LinkClassifier(Classifier[ClassifierFit]):
             prior = earlier.posterior._gaussian
         else:
             raise ValueError("partial_fit cannot add rows to a sampled fit; call fit instead.")
-        rows = _rows(matrix, read_labels(y, labels), sample_weight, offset)
+        rows = read_rows(matrix, read_labels(y, labels), sample_weight, offset)
         fit = self._solve(
             schema, labels, offset is not None, lambda model, _: model.update(prior, rows)
         )
@@ -169,6 +186,13 @@ class LinkClassifier(Classifier[ClassifierFit]):
             return fit
         evidence = earlier.log_evidence + fit.log_evidence
         return replace(fit, log_evidence=evidence, prior_precision=earlier.prior_precision)
+
+    def _fit_source(self, source: Source) -> Self:
+        census = source.reduce(Census.of)
+        schema = census.layout.schema(drop_first=True, fit_intercept=self.fit_intercept)
+        solve = partial(fit_source, source, census, schema)
+        self._fitted = self._solve(schema, census.classes, census.has_offset, solve)
+        return self
 
     def _learn_schema(self, X: object, all_rows: bool) -> tuple[Schema, Matrix]:
         return learn_schema(X, drop_first=True, fit_intercept=self.fit_intercept, all_rows=all_rows)
@@ -227,11 +251,6 @@ class LinkClassifier(Classifier[ClassifierFit]):
         if not isinstance(self.prior_precision, str):
             return check.numbers(self.prior_precision, "prior_precision")
         return chosen if self.standardize or len(chosen) == 0 else float(chosen[0])
-
-
-def _rows(matrix: Matrix, codes: Array, sample_weight: object, offset: object) -> Rows:
-    shifts = None if offset is None else read_finite_vector(offset, "offset", matrix)
-    return matrix, codes, read_weights(sample_weight, matrix), shifts
 
 
 def _gaussian_posterior(schema: Schema, classes: Array, gaussian: _core.Gaussian) -> Posterior:

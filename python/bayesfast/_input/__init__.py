@@ -4,18 +4,22 @@ Nothing here looks for NaN or infinity in X, since the core finds them in the pa
 anyway. pandas, polars and pyarrow are imported only once one of their objects turns up.
 """
 
-from .labels import learn_labels, read_labels, read_stream_classes
+from .labels import join_classes, learn_labels, read_labels, read_stream_classes
+from .layout import Layout, learn_layout, learn_schema
 from .matrix import Columns, Csr, Matrix, count_rows
-from .schema import Schema, learn_schema
+from .schema import Schema
 from .vectors import read_finite_vector, read_vector, read_weights
 
 __all__ = [
     "Columns",
     "Csr",
+    "Layout",
     "Matrix",
     "Schema",
     "count_rows",
+    "join_classes",
     "learn_labels",
+    "learn_layout",
     "learn_schema",
     "read_finite_vector",
     "read_labels",

@@ -51,7 +51,8 @@ def as_frame(data: Any, name: str) -> Frame | None:
         return Frame(data, data.schema.names, from_arrow.read_columns)
     wrapped = nw.from_native(data, pass_through=True)
     if isinstance(wrapped, nw.LazyFrame):
-        raise TypeError(f"Input {name} is a lazy frame. Collect it first, as in {name}.collect().")
+        call = "compute" if wrapped.implementation.is_dask() else "collect"
+        raise TypeError(f"Input {name} is a lazy frame. Collect it first, as in {name}.{call}().")
     if isinstance(wrapped, nw.DataFrame):
         return as_frame(wrapped.to_arrow(), name)
     return None

@@ -38,6 +38,15 @@ def read_labels(y: object, classes: Array) -> Array:
     return labels.recoded([code_of[label] for label in labels.values])
 
 
+def join_classes(first: Array, second: Array) -> Array:
+    """The sorted classes of two sets of rows together."""
+    try:
+        sorted([*first.tolist(), *second.tolist()])  # or NumPy would turn numbers into text
+    except TypeError as error:
+        raise ValueError(f"Unknown label type: y mixes kinds of label ({error}).") from error
+    return np.union1d(first, second)
+
+
 def read_stream_classes(classes: object, known: Array | None) -> Array:
     """The sorted classes of a stream, from its first call on."""
     if classes is None:

@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from .column import Column, Numbers, SparseNumbers
-from .factors import Factor, learn_factor
+from .factors import Factor, Level
 from .frames import Frame
 from .matrix import CORE_DTYPES, Array, Columns, Matrix
 from .sparse import as_csr, sparse_block, stack_blocks
@@ -56,11 +56,16 @@ class Schema:
         table, names = open_table(X)
         order = self._match_columns(table, names, estimator_name)
         if not isinstance(table, Frame):
-            return _read_matrix(table, order)
-        columns = table.read_columns(_places(names or self.column_names, self.n_features_in))
+            return read_matrix(table, order)
+        columns = table.read_columns(places(names or self.column_names, self.n_features_in))
         if order is not None:
             columns = [columns[position] for position in order]
-        return self._assemble(table.shape[0], columns)
+        return self.assemble(table.shape[0], columns)
+
+    def sources_in(self, other: "Schema") -> list[int | None]:
+        """Where each column of the design matrix is in that of ``other``, if it is there at all."""
+        position_of = {term: position for position, term in enumerate(other._terms())}
+        return [position_of.get(term) for term in self._terms()]
 
     def to_state(self) -> dict[str, Any]:
         """The schema in plain JSON types."""
@@ -87,6 +92,14 @@ class Schema:
         names = self.column_names or [f"x{j}" for j in range(self.n_features_in)]
         return list(zip(names, self.factors or [None] * len(names), strict=True))
 
+    def _terms(self) -> list[tuple[str, Level | None]]:
+        # Unlike the names, these cannot clash: a column may itself be called "town[Ely]".
+        return [
+            (name, level)
+            for name, factor in self._columns
+            for level in ([None] if factor is None else factor.levels[factor.drops_first :])
+        ]
+
     def _match_columns(
         self, table: Any, names: tuple[str, ...] | None, estimator_name: str
     ) -> list[int] | None:
@@ -110,18 +123,18 @@ class Schema:
             warnings.warn(f"{message} names; columns are matched by position.", stacklevel=4)
         return None
 
-    def _assemble(self, n_rows: int, columns: list[Column]) -> Matrix:
+    def assemble(self, n_rows: int, columns: list[Column]) -> Matrix:
         entries: list[Any] = []
         for (name, factor), column in zip(self._columns, columns, strict=True):
             if factor is not None:
-                entries.append(factor.encode(column, _place(name)))
+                entries.append(factor.encode(column, place(name)))
             elif isinstance(column, Numbers):
                 entries.append((column.chunks, None))
             elif isinstance(column, SparseNumbers):
                 entries.append(column)
             else:
                 raise ValueError(
-                    f"Input {_place(name)} held numbers during fit, but now holds text or "
+                    f"Input {place(name)} held numbers during fit, but now holds text or "
                     "categories. Convert it to numbers."
                 )
         if SparseNumbers in map(type, entries):
@@ -129,59 +142,23 @@ class Schema:
         return Columns(n_rows, entries, list(self.names))
 
 
-def learn_schema(
-    X: object, *, drop_first: bool, fit_intercept: bool, all_rows: bool = False
-) -> tuple[Schema, Matrix]:
-    """The schema of X, and X as read by it.
-
-    With ``drop_first`` each factor loses its first level, but for the first factor of a model with
-    no constant term. ``all_rows`` says that X is not merely the first batch of a stream, so that
-    the level to lose can be the first one that occurs.
-    """
-    if type(X) is np.ndarray and X.ndim == 2 and X.dtype in CORE_DTYPES and X.flags.aligned:
-        n_columns = X.shape[1]
-        if n_columns:
-            return _unnamed_schema(n_columns), X
-    table, names = open_table(X)
-    n_rows, n_columns = table.shape
-    if not isinstance(table, Frame):
-        return Schema(n_columns, names), _read_matrix(table, None)
-    places = _places(names, n_columns)
-    columns = table.read_columns(places)
-    factors = [
-        learn_factor(column, place, drop_first, all_rows)
-        for column, place in zip(columns, places, strict=True)
-    ]
-    first = next(filter(None, factors), None)
-    if first and drop_first and not fit_intercept and not _has_constant(n_rows, columns):
-        position = factors.index(first)
-        factors[position] = learn_factor(columns[position], places[position], False, all_rows)
-    schema = Schema(n_columns, names, tuple(factors) if first else ())
-    if n_rows and not schema.names:
-        raise ValueError(
-            f"X leaves nothing to fit: {places[0]} has a single level, as has any other column. "
-            "Add a column that varies, or declare every level in a categorical type."
-        )
-    return schema, schema._assemble(n_rows, columns)
-
-
 @lru_cache(maxsize=64)
-def _unnamed_schema(n_columns: int) -> Schema:
+def unnamed_schema(n_columns: int) -> Schema:
     return Schema(n_columns)
 
 
-def _read_matrix(matrix: Any, order: list[int] | None) -> Matrix:
+def read_matrix(matrix: Any, order: list[int] | None) -> Matrix:
     if isinstance(matrix, np.ndarray):
         return matrix if order is None else matrix[:, order]
     return as_csr(matrix, order)
 
 
-def _place(name: str) -> str:
+def place(name: str) -> str:
     return f"column {name!r} of X"
 
 
-def _places(names: tuple[str, ...] | None, n_columns: int) -> list[str]:
-    return list(map(_place, names or _unnamed_schema(n_columns).names))
+def places(names: tuple[str, ...] | None, n_columns: int) -> list[str]:
+    return list(map(place, names or unnamed_schema(n_columns).names))
 
 
 def _positions(fitted: tuple[str, ...], given: tuple[str, ...]) -> list[int]:
@@ -201,20 +178,3 @@ def _positions(fitted: tuple[str, ...], given: tuple[str, ...]) -> list[int]:
         raise ValueError("\n".join([heading, *lines, remedy]))
     position_of = {name: position for position, name in enumerate(given)}
     return [position_of[name] for name in fitted]
-
-
-def _has_constant(n_rows: int, columns: list[Column]) -> bool:
-    """Whether the user supplied the constant term: as ones, or as full sets of boolean dummies."""
-    if n_rows < 2:
-        return False
-    numbers = [column for column in columns if isinstance(column, Numbers)]
-    if any(_is_all_ones(column) for column in numbers):
-        return True
-    flags = [column.joined() for column in numbers if column.is_boolean]
-    n_true = sum(flags, start=np.zeros(n_rows, np.int32))
-    return bool(n_true.min() == n_true.max() > 0)
-
-
-def _is_all_ones(column: Numbers) -> bool:
-    # The first few rows settle it for nearly every column.
-    return all((chunk[:8] == 1).all() and (chunk == 1).all() for chunk in column.chunks)

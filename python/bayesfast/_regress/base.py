@@ -7,6 +7,7 @@ from sklearn.base import RegressorMixin
 from .. import _arguments as check
 from .._arguments import Floats, RandomState
 from .._base import Estimator, Fitted
+from .._batches import lazy_on_dask
 from .._input import Matrix, read_finite_vector
 from .._posterior import Posterior
 from .predictive import Predictive
@@ -21,6 +22,7 @@ FitT = TypeVar("FitT", bound=RegressorFit)
 
 
 class Regressor(RegressorMixin, Estimator[FitT]):  # type: ignore[misc]
+    @lazy_on_dask
     def predict(self, X: object, return_std: bool = False, return_cov: bool = False) -> Any:
         """The predictive mean of each row, of shape (n,).
 
@@ -36,6 +38,7 @@ class Regressor(RegressorMixin, Estimator[FitT]):  # type: ignore[misc]
             return predictive.mean(rows), predictive.cov(rows)
         return predictive.mean(rows)
 
+    @lazy_on_dask
     def predict_interval(self, X: object, level: float = 0.95, kind: str = "observation") -> Floats:
         """Central intervals, of shape (n, 2), for a new "observation" or for its "mean"."""
         predictive, rows = self._open(X)
@@ -48,6 +51,7 @@ class Regressor(RegressorMixin, Estimator[FitT]):  # type: ignore[misc]
         size = check.count(n_samples, "n_samples")
         return predictive.sample(rows, size, check.generator(random_state))
 
+    @lazy_on_dask
     def log_predictive_density(self, X: object, y: object) -> Floats:
         """The log density of each new observation under the predictive, of shape (n,)."""
         predictive, rows = self._open(X)

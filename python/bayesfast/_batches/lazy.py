@@ -1,0 +1,71 @@
+"""Predictions for Dask input, as Dask arrays that are worked out where the rows lie."""
+
+from collections.abc import Callable
+from copy import copy
+from functools import partial, wraps
+from inspect import signature
+from operator import itemgetter
+from typing import Any, TypeVar, cast
+
+import numpy as np
+
+from .._extras import require
+from .cluster import Partitions, is_dask, unique_name
+
+Method = TypeVar("Method", bound=Callable[..., Any])
+
+_ONE_VALUE_A_ROW = ("y", "offset")
+
+
+def lazy_on_dask(method: Method) -> Method:
+    """For a method ``(self, X, ...)`` whose result for each row depends on that row alone."""
+
+    @wraps(method)
+    def dispatch(self: Any, X: object, *args: Any, **kwargs: Any) -> Any:
+        if not is_dask(X):
+            return method(self, X, *args, **kwargs)
+        options = signature(method).bind(self, X, *args, **kwargs).arguments
+        del options["self"], options["X"]
+        if options.get("return_cov"):
+            raise ValueError("return_cov joins every pair of rows, so call X.compute() first.")
+        return _map_rows(self, method.__name__, X, options)
+
+    return cast(Method, dispatch)
+
+
+def _map_rows(model: Any, method: str, X: Any, options: dict[str, Any]) -> Any:
+    vectors = {name: options.pop(name) for name in _ONE_VALUE_A_ROW if name in options}
+    partitions, predict = Partitions(X, vectors), partial(_predict, method, options)
+    # No rows are enough to check the arguments now, and to learn the shapes of the results.
+    empty = {name: np.empty(0) for name in vectors} | partitions.constants
+    example = predict(model, X=_no_rows(partitions.X), **empty)
+    # A copy, so that a later fit does not change results that are yet to be computed.
+    model_key = unique_name("model")
+    tasks = partitions.tasks(unique_name(method), predict, model_key)
+    as_array = partial(_as_array, partitions, list(tasks), tasks | {model_key: copy(model)})
+    if isinstance(example, tuple):
+        return tuple(as_array(part, itemgetter(index)) for index, part in enumerate(example))
+    return as_array(example, np.asarray)
+
+
+def _predict(method: str, options: dict[str, Any], model: Any, **rows: Any) -> Any:
+    return getattr(model, method)(**rows, **options)
+
+
+def _no_rows(X: Any) -> Any:
+    is_frame = hasattr(X, "columns")
+    return X._meta if is_frame else np.empty((0, X.shape[1]))
+
+
+def _as_array(
+    partitions: Partitions,
+    keys: list[Any],
+    tasks: dict[Any, Any],
+    example: Any,
+    pick: Callable[[Any], Any],
+) -> Any:
+    name, widths = unique_name("result"), example.shape[1:]
+    picks = {(name, index, *[0] * len(widths)): (pick, key) for index, key in enumerate(keys)}
+    chunks = (partitions.chunks, *((width,) for width in widths))
+    graph = partitions.graph(name, tasks | picks)
+    return require("dask.array", "dask").Array(graph, name, chunks, meta=example)

@@ -1,0 +1,92 @@
+"""Parquet files as batches."""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from .. import _arguments as check
+from .._extras import require
+
+
+def parquet_batches(
+    path: str | os.PathLike[str],
+    target: str,
+    columns: Sequence[str] | None = None,
+    *,
+    sample_weight: str | None = None,
+    offset: str | None = None,
+    batch_size: int = 131_072,
+) -> Iterable[tuple[Any, ...]]:
+    """The rows of a Parquet file or folder, as batches for ``fit_batches``. Needs pyarrow.
+
+    The result can be read any number of times, and holds only a few batches in memory.
+
+    Parameters
+    ----------
+    path : str or path
+        A file, or a folder that is searched at every depth. Folders named like ``town=Ely`` give
+        a column of categories.
+    target : str
+        The column that holds y.
+    columns : list of str, optional
+        The columns of X. By default all the others, but for an index that pandas stored.
+    sample_weight, offset : str, optional
+        The columns that hold these.
+    batch_size : int, default 131072
+        The most rows in a batch.
+
+    Returns
+    -------
+    iterable of (X, y), or longer tuples with weights and offsets
+        X is a ``pyarrow.RecordBatch``.
+    """
+    datasets = require("pyarrow.dataset", "parquet")
+    # Buffering ahead would keep all that was read of a file until its end.
+    options = datasets.ParquetFragmentScanOptions(pre_buffer=False)
+    dataset = datasets.dataset(
+        os.fspath(path),
+        format=datasets.ParquetFileFormat(default_fragment_scan_options=options),
+        partitioning=datasets.HivePartitioning.discover(infer_dictionary=True),
+    )
+    if not dataset.files:
+        raise ValueError(f"There are no Parquet files in {os.fspath(path)!r}.")
+    vectors: list[str | None] = [target, sample_weight, offset]
+    while len(vectors) > 1 and vectors[-1] is None:
+        vectors.pop()
+    features = _features(dataset.schema, columns, vectors)
+    return _ParquetBatches(dataset, features, vectors, check.count(batch_size, "batch_size"))
+
+
+@dataclass(frozen=True)
+class _ParquetBatches:
+    dataset: Any
+    features: list[str]
+    vectors: list[str | None]
+    batch_size: int
+
+    def __iter__(self) -> Iterator[tuple[Any, ...]]:
+        names = dict.fromkeys(name for name in self.features + self.vectors if name is not None)
+        for batch in self.dataset.to_batches(
+            columns=list(names), batch_size=self.batch_size, batch_readahead=2, fragment_readahead=1
+        ):
+            vectors = (None if name is None else batch[name] for name in self.vectors)
+            yield batch.select(self.features), *vectors
+
+
+def _features(schema: Any, columns: Sequence[str] | None, vectors: list[str | None]) -> list[str]:
+    if isinstance(columns, str):
+        raise TypeError(f"columns must be a list of names, such as [{columns!r}].")
+    if columns is None:
+        index = (schema.pandas_metadata or {}).get("index_columns", [])
+        columns = [name for name in schema.names if name not in vectors + index]
+    features = list(columns)
+    for name in [vectors[0], *filter(None, vectors[1:]), *features]:
+        if name not in schema.names:
+            known = ", ".join(map(repr, schema.names[:20])) + ", ..." * (len(schema.names) > 20)
+            raise ValueError(f"The Parquet data have no column {name!r}. They have {known}.")
+    if vectors[0] in features:
+        raise ValueError(f"The target {vectors[0]!r} cannot be among the columns of X too.")
+    if not features:
+        raise ValueError("There is no column for X beside the target.")
+    return features
