@@ -6,6 +6,7 @@ from ._classify import BayesianLogisticRegression, BayesianProbitRegression
 from ._core import __version__
 from ._gibbs import ShrinkageRegression, SpikeSlabRegression
 from ._linear import BayesianLinearRegression, BayesianRidge
+from ._loo import compare
 from ._mcmc import MCMC
 from ._metropolis import metropolis_hastings
 from ._sparse import ARDRegression, RelevanceVectorClassifier, RelevanceVectorRegressor
@@ -23,6 +24,7 @@ __all__ = [
     "SpikeSlabRegression",
     "SufficientStatistics",
     "__version__",
+    "compare",
     "metropolis_hastings",
     "parquet_batches",
 ]

@@ -1,17 +1,20 @@
 """The predictions and fitted attributes of every classifier that has coefficients."""
 
+from functools import partial
 from typing import Protocol, TypeVar
 
 import numpy as np
 from sklearn.base import ClassifierMixin
 
 from .. import _arguments as check
+from .. import _core
 from .._arguments import Floats, RandomState
 from .._base import Estimator, Fitted
 from .._batches import lazy_on_dask
-from .._input import count_rows, read_finite_vector, read_labels
+from .._input import Matrix, count_rows, read_finite_vector, read_labels
 from .._input.matrix import Array
-from .._posterior import Posterior, SoftmaxPosterior
+from .._loo import LooResult, by_importance_sampling, read_training_weights
+from .._posterior import GaussianPosterior, Posterior, SampledPosterior, SoftmaxPosterior
 from .predictive import APPROXIMATIONS, LINKS, BinaryPredictive, SoftmaxPredictive, refuse_classes
 
 
@@ -78,10 +81,38 @@ class Classifier(ClassifierMixin, Estimator[FitT]):  # type: ignore[misc]
     def log_predictive_density(self, X: object, y: object, offset: object = None) -> Floats:
         """The log probability of each label under the predictive, of shape (n,)."""
         classes, predictive = self._open(X, offset)
-        codes, n_rows = read_labels(y, classes), count_rows(predictive.rows)
-        if len(codes) != n_rows:
-            raise ValueError(f"X has {n_rows} rows, but y has {len(codes)}.")
-        return predictive.log_density(codes)
+        return predictive.log_density(_read_codes(y, classes, predictive.rows))
+
+    def loo(
+        self, X: object, y: object, sample_weight: object = None, offset: object = None
+    ) -> LooResult:
+        """How well each training label is predicted from the other rows, without refitting.
+
+        A Gaussian fit takes one Newton step away from each row, with its prior held as it is. For
+        draws it is by Pareto-smoothed importance sampling, which needs the "arviz" extra.
+
+        Parameters
+        ----------
+        X, y, sample_weight, offset
+            All that the model was fitted on. Of a row with weight 2, one copy is left out.
+        """
+        classes, predictive = self._open(X, offset)
+        posterior, rows = predictive.posterior, predictive.rows
+        codes = _read_codes(y, classes, rows)
+        weights = read_training_weights(sample_weight, rows, codes, posterior._background.tally)
+        if isinstance(predictive, BinaryPredictive):
+            family, shifts = predictive.link.family, predictive.offset
+        else:
+            family, shifts = _core.Family.softmax(len(classes)), None
+        if isinstance(posterior, SampledPosterior):
+            cases = rows, codes, None, shifts
+            logs = partial(_core.log_likelihoods_of_labels, family, posterior._pooled, cases)
+            return by_importance_sampling(posterior, logs, codes, weights, labels=True)
+        assert isinstance(posterior, GaussianPosterior)
+        variational = getattr(self, "method_", None) == "variational"
+        data = rows, codes, weights, shifts
+        pointwise = _core.leave_out_labels(family, posterior._gaussian, variational, data)
+        return LooResult._of(pointwise, codes, weights, "one-step approximation", labels=True)
 
     @property
     def posterior_(self) -> Posterior:
@@ -118,6 +149,13 @@ class Classifier(ClassifierMixin, Estimator[FitT]):  # type: ignore[misc]
         require_offset(fit, offset)
         shifts = None if offset is None else read_finite_vector(offset, "offset", rows)
         return fit.classes, BinaryPredictive(posterior, LINKS[self._link], rows, shifts)
+
+
+def _read_codes(y: object, classes: Array, rows: Matrix) -> Array:
+    codes, n_rows = read_labels(y, classes), count_rows(rows)
+    if len(codes) != n_rows:
+        raise ValueError(f"X has {n_rows} rows, but y has {len(codes)}.")
+    return codes
 
 
 def require_offset(fit: LabelledFit, offset: object) -> None:

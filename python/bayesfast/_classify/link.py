@@ -28,6 +28,7 @@ from .._input.matrix import Array
 from .._mcmc import MCMC, as_mcmc, request
 from .._posterior import GaussianPosterior, Posterior, SampledPosterior, SoftmaxPosterior
 from .._progress import progress_bar
+from .background import carry_over, describe
 from .base import Classifier, check_classes, require_offset
 from .batched import Census, fit_source, read_rows
 from .fitted import ClassifierFit
@@ -182,6 +183,7 @@ class LinkClassifier(Classifier[ClassifierFit]):
         fit = self._solve(
             schema, labels, offset is not None, lambda model, _: model.update(prior, rows)
         )
+        carry_over(fit.posterior, earlier and earlier.posterior)
         if earlier is None:
             return fit
         evidence = earlier.log_evidence + fit.log_evidence
@@ -216,6 +218,9 @@ class LinkClassifier(Classifier[ClassifierFit]):
             with progress_bar(self.progress) as report:
                 result = solve(model, request(mcmc, check.generator(self.random_state), report))
             method, posterior = "mcmc", SampledPosterior.from_run(schema, result["chains"], mcmc)
+        describe(
+            posterior, (self.prior_mean, self.prior_precision, self.standardize, self._link), result
+        )
         precision = self._precision_in_force(result["prior_precision"])
         evidence, steps = result["log_evidence"], result["iterations"]
         return ClassifierFit(posterior, classes, method, evidence, precision, steps, has_offset)

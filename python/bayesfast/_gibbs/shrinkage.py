@@ -7,11 +7,11 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
 from .. import _arguments as check
-from .. import _core
+from .. import _core, _prior_lines
 from .._arguments import RandomState
 from .._input import Schema
 from .._mcmc import MCMC
-from .._posterior import GaussianPosterior
+from .._posterior import GaussianPosterior, Tally
 from .._regress import ClosedFormPredictive, SampledFit, SummaryRegressor
 from .._state import State
 from .fitted import ApproximateFit
@@ -106,6 +106,14 @@ class ShrinkageRegression(SummaryRegressor[SampledFit | ApproximateFit]):
         return self._fit.steps
 
     def _fit_summary(self, schema: Schema, summary: _core.Summary) -> SampledFit | ApproximateFit:
+        fit = self._solve(schema, summary)
+        prior = _prior_lines.shrinkage(*self._prior(), self.standardize)
+        fit.predictive.posterior._describe(
+            prior, Tally.of_summary(summary), fit.noise_precision**-0.5
+        )
+        return fit
+
+    def _solve(self, schema: Schema, summary: _core.Summary) -> SampledFit | ApproximateFit:
         intercept = check.flag(self.fit_intercept, "fit_intercept")
         model = summary, (intercept, check.flag(self.standardize, "standardize")), self._prior()
         stopping = check.positive(self.tol, "tol"), check.count(self.max_iter, "max_iter")

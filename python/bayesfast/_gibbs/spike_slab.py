@@ -6,10 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _arguments as check
-from .. import _core
+from .. import _core, _prior_lines
 from .._arguments import Floats, RandomState
 from .._input import Schema
 from .._mcmc import MCMC
+from .._posterior import Tally
 from .._regress import SampledFit, SummaryRegressor
 
 
@@ -86,7 +87,10 @@ class SpikeSlabRegression(SummaryRegressor[SampledFit]):
         intercept = check.flag(self.fit_intercept, "fit_intercept")
         design = intercept, check.flag(self.standardize, "standardize")
         sample = partial(_core.sample_spike_slab, summary, design, self._prior())
-        return SampledFit.draw(schema, sample, self._mcmc(), self.random_state, self.progress)
+        fit = SampledFit.draw(schema, sample, self._mcmc(), self.random_state, self.progress)
+        prior = _prior_lines.spike_slab(*self._prior(), self.standardize)
+        fit.posterior._describe(prior, Tally.of_summary(summary))
+        return fit
 
     def _mcmc(self) -> MCMC:
         if isinstance(self.method, MCMC):

@@ -10,7 +10,9 @@ from numpy.typing import ArrayLike
 from .. import _arguments as check
 from .. import _core
 from .._arguments import Floats
-from .._input import Schema, read_vector, read_weights
+from .._input import Matrix, Schema, read_vector, read_weights
+from .._input.matrix import Array
+from .._loo import LooResult
 from .._regress import SummaryRegressor
 from .fitted import LinearFit
 from .sampled import SampledRidgeFit
@@ -61,6 +63,13 @@ class LinearEstimator(SummaryRegressor[LinearFit | SampledRidgeFit]):
         fit = self._start(schema, summary)
         fit.solve()
         return fit
+
+    def _leave_one_out(
+        self, fit: LinearFit | SampledRidgeFit, rows: Matrix, observed: Array, sample_weight: object
+    ) -> LooResult:
+        if isinstance(fit, LinearFit):
+            return fit.leave_one_out(rows, observed, sample_weight)
+        return super()._leave_one_out(fit, rows, observed, sample_weight)
 
     def _forgetting(self) -> float:
         return check.positive(self.forgetting, "forgetting", most=1)

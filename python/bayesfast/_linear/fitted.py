@@ -1,14 +1,19 @@
 """A linear model's rows so far, and its posterior once that is asked for."""
 
+import math
 import warnings
-from typing import Self
+from functools import partial
+from typing import Any, Self
 
 from sklearn.exceptions import ConvergenceWarning
 
-from .. import _core
-from .._input import Schema
-from .._posterior import GaussianPosterior, NormalGammaPosterior
+from .. import _core, _prior_lines
+from .._input import Matrix, Schema
+from .._input.matrix import Array
+from .._loo import LooResult, read_training_weights
+from .._posterior import Background, GaussianPosterior, NormalGammaPosterior, Tally
 from .._regress import ClosedFormPredictive
+from .._regress.predictive import AT_LEARNED_PRECISIONS
 from .._state import State
 
 
@@ -40,8 +45,22 @@ class LinearFit:
         else:
             df = result.degrees_of_freedom
             posterior = NormalGammaPosterior(self.schema, result.coefficients, df, noise)
+        # A bandit makes a posterior for every row, and reads the words of none.
+        posterior.__dict__["_recall"] = partial(_background, self.arguments, result)
         self._solved = solved = result, ClosedFormPredictive(posterior, result.noise_scale)
         return solved
+
+    def leave_one_out(self, rows: Matrix, observed: Array, sample_weight: object) -> LooResult:
+        if self.model.forgetting < 1:
+            raise ValueError(
+                "loo needs forgetting=1, since a model that forgets depends on the order of its "
+                "rows. Score each row with log_predictive_density before partial_fit adds it."
+            )
+        result, tally = self.solve()[0], Tally.of_summary(self.model.summary())
+        weights = read_training_weights(sample_weight, rows, observed, tally)
+        pointwise = self.model.leave_one_out(result, (rows, observed, weights))
+        method = AT_LEARNED_PRECISIONS if result.noise_gamma is None else "closed form"
+        return LooResult._of(pointwise, observed, weights, method, labels=False)
 
     def to_state(self) -> State:
         model = self.model.to_state()
@@ -51,3 +70,11 @@ class LinearFit:
     def from_state(cls, state: State) -> Self:
         model = _core.LinearModel.from_state(state["model"])
         return cls(Schema.from_state(state["schema"]), model, tuple(state["arguments"]))
+
+
+def _background(arguments: tuple[Any, ...], result: _core.LinearPosterior) -> Background:
+    if result.noise_gamma is None:
+        prior = _prior_lines.ridge(arguments, result.prior_precision)
+    else:
+        prior = _prior_lines.normal_gamma(arguments, not math.isnan(result.log_evidence))
+    return Background(prior, result.noise_scale)

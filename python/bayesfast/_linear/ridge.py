@@ -8,10 +8,11 @@ from numpy.typing import ArrayLike
 from sklearn.utils.metaestimators import available_if
 
 from .. import _arguments as check
-from .. import _core
+from .. import _core, _prior_lines
 from .._arguments import Floats, RandomState
 from .._input import Schema
 from .._mcmc import MCMC
+from .._posterior import Tally
 from .._regress import SampledFit
 from .._state import State
 from .base import LinearEstimator
@@ -135,6 +136,9 @@ class BayesianRidge(LinearEstimator):
             return super()._fit_summary(schema, summary)
         sample = partial(_core.sample_ridge, summary, self._settings_for(schema))
         fit = SampledFit.draw(schema, sample, mcmc, self.random_state, self.progress)
+        fit.posterior._describe(
+            _prior_lines.ridge(self._get_arguments(self)), Tally.of_summary(summary)
+        )
         if (draws := fit.posterior.hyper_draws.get("prior_precision")) is None:
             return SampledRidgeFit(fit, check.numbers(self.prior_precision, "prior_precision"))
         units = summary.scales(self.fit_intercept) ** 2 if self.standardize else 1.0

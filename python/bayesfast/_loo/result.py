@@ -60,7 +60,7 @@ class LooResult:
                 array.setflags(write=False)
         kind = "labels" if labels else "numbers"
         result = cls(pointwise, counts, method, pareto_k, pareto_k_limit, (kind, checksum))
-        if len(result.unscored) == len(pointwise):
+        if len(result.unscored) == (len(pointwise) if counts is None else np.count_nonzero(counts)):
             raise ValueError(
                 "loo can score no row: without any one of them, the rest do not determine its "
                 "prediction. Add rows, or use a stronger prior."

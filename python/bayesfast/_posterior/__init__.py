@@ -1,5 +1,6 @@
 """Posteriors: one interface, whatever the method."""
 
+from .background import Background, Tally
 from .base import Posterior
 from .gaussian import GaussianPosterior, NormalGammaPosterior
 from .pruned import PrunedPosterior
@@ -7,10 +8,12 @@ from .sampled import SampledPosterior
 from .softmax import SoftmaxPosterior
 
 __all__ = [
+    "Background",
     "GaussianPosterior",
     "NormalGammaPosterior",
     "Posterior",
     "PrunedPosterior",
     "SampledPosterior",
     "SoftmaxPosterior",
+    "Tally",
 ]

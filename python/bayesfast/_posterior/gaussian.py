@@ -29,7 +29,7 @@ class GaussianPosterior(Posterior, kind="gaussian"):
 
     @cached_property
     def std(self) -> Floats:
-        return read_only(self._scale * math.sqrt(self._inflation))
+        return read_only(self._scale * np.where(self._scale > 0, math.sqrt(self._inflation), 0.0))
 
     @cached_property
     def cov(self) -> Floats:
@@ -71,6 +71,34 @@ class GaussianPosterior(Posterior, kind="gaussian"):
         draws = rng.standard_normal((size, self._gaussian.parameters))
         self._gaussian.colour(draws)
         return draws, 1.0
+
+    def _cumulative(self, standardised: Floats) -> Floats:
+        return special.ndtr(standardised)
+
+    def _chance_positive(self) -> Floats:
+        certain = np.where(self.mean > 0, math.inf, -math.inf)
+        return self._cumulative(np.divide(self.mean, self._scale, certain, where=self._scale > 0))
+
+    def _combined(self, schema: Schema, weights: Floats) -> "GaussianPosterior":
+        return self._like(schema, self._gaussian.combine(weights))
+
+    def _like(self, schema: Schema, gaussian: _core.Gaussian) -> "GaussianPosterior":
+        """This kind of distribution, with another location and scale."""
+        return GaussianPosterior(schema, gaussian)
+
+    def _chains(
+        self, draws: int, chains: int, random_state: RandomState
+    ) -> tuple[Floats, dict[str, Floats]]:
+        shape = check.count(chains, "chains"), check.count(draws, "draws")
+        values, factors = self._draw(math.prod(shape), check.generator(random_state))
+        return values.reshape(*shape, -1), self._noise_draws(factors, shape)
+
+    def _noise_draws(self, factors: Floats | float, shape: tuple[int, int]) -> dict[str, Floats]:
+        return {}
+
+    def _notes(self) -> tuple[str, ...]:
+        noise = self._background.noise_scale
+        return () if noise is None else (f"Normal; noise sd {noise:.4g}",)
 
     def _own_state(self) -> State:
         return {"gaussian": self._gaussian.to_state()}
@@ -135,6 +163,18 @@ class NormalGammaPosterior(GaussianPosterior, kind="normal_gamma"):
         draws *= factors
         self._gaussian.colour(draws)
         return draws, factors
+
+    def _cumulative(self, standardised: Floats) -> Floats:
+        return special.stdtr(self.df, standardised)
+
+    def _like(self, schema: Schema, gaussian: _core.Gaussian) -> GaussianPosterior:
+        return NormalGammaPosterior(schema, gaussian, self.df, self._noise_gamma)
+
+    def _noise_draws(self, factors: Floats | float, shape: tuple[int, int]) -> dict[str, Floats]:
+        # Each draw keeps its rank, since under a mixture of strengths the noise has its own shape.
+        rank = special.chdtr(self.df, self.df / np.reshape(factors, shape) ** 2)
+        gamma_shape, rate = self._noise_gamma
+        return {"noise_sd": np.sqrt(rate / special.gammaincinv(gamma_shape, rank))}
 
     def _notes(self) -> tuple[str, ...]:
         noise = math.sqrt(self._noise_gamma[1] / self._noise_gamma[0])

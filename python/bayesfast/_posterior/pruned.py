@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-import numpy as np
-
+from .. import _core
+from .._input import Schema
 from .gaussian import GaussianPosterior
 from .summary import Summary
 
@@ -12,5 +12,7 @@ class PrunedPosterior(GaussianPosterior, kind="pruned"):
     """Gaussian over the kept columns. A pruned one has a ``mean`` and a ``std`` of 0."""
 
     def summary(self, level: float = 0.95) -> Summary:
-        pruned = np.flatnonzero(self.std == 0).tolist()
-        return replace(super().summary(level), pruned=frozenset(pruned))
+        return replace(super().summary(level), pruned=self.std == 0)
+
+    def _like(self, schema: Schema, gaussian: _core.Gaussian) -> GaussianPosterior:
+        return PrunedPosterior(schema, gaussian)

@@ -121,6 +121,24 @@ class SampledPosterior(Posterior, kind="sampled"):
             f"of {self.sampler} proposals accepted. {remedy}, in bayesfast.MCMC."
         )
 
+    def _chance_positive(self) -> Floats:
+        shares: Floats = np.mean(self._pooled > 0, axis=0)
+        return shares
+
+    def _combined(self, schema: Schema, weights: Floats) -> "SampledPosterior":
+        with np.errstate(over="ignore", invalid="ignore"):
+            draws = self.draws @ weights.T
+        if not (np.abs(draws) < 1e150).all():
+            raise ValueError("The contrast overflowed float64; scale its weights down.")
+        run = self._own_state() | _core.diagnose(draws) | {"draws": draws}
+        return SampledPosterior(schema, run)
+
+    def _chains(
+        self, draws: int, chains: int, random_state: RandomState
+    ) -> tuple[Floats, dict[str, Floats]]:
+        varying = {name: each for name, each in self._hyper_draws.items() if np.ptp(each) > 0}
+        return self.draws, varying
+
     def _diagnostic_columns(self) -> dict[str, Floats]:
         return {"r_hat": self.r_hat, "ess_bulk": self.ess_bulk, "ess_tail": self.ess_tail}
 
@@ -130,7 +148,10 @@ class SampledPosterior(Posterior, kind="sampled"):
         notes = [f"{run}, thinned by {self.thin}; {self.acceptance_rate:.0%} accepted"]
         for name, values in self._hyper_draws.items():
             low, median, high = np.quantile(values, [0.025, 0.5, 0.975])
-            notes.append(f"{name}: median {median:.4g}, 95% interval {low:.4g} to {high:.4g}")
+            spread = f" (median), 95% interval {low:.4g} to {high:.4g}" * bool(low < high)
+            notes.append(f"{name.replace('_', ' ')} {median:.4g}{spread}")
+        if np.isnan(self.r_hat).any():
+            notes.append("The diagnostics need at least 4 draws a chain")
         return tuple(notes)
 
     def _own_state(self) -> State:

@@ -9,6 +9,8 @@ from .._arguments import Floats, RandomState
 from .._base import Estimator, Fitted
 from .._batches import lazy_on_dask
 from .._input import Matrix, read_finite_vector
+from .._input.matrix import Array
+from .._loo import LooResult, read_training_weights
 from .._posterior import Posterior
 from .predictive import Predictive
 
@@ -57,6 +59,21 @@ class Regressor(RegressorMixin, Estimator[FitT]):  # type: ignore[misc]
         predictive, rows = self._open(X)
         return predictive.log_density(rows, read_finite_vector(y, "y", rows))
 
+    def loo(self, X: object, y: object, sample_weight: object = None) -> LooResult:
+        """How well each training row is predicted from the others, without refitting.
+
+        It is in closed form, with any learned precisions held at their fitted values. For draws
+        it is by Pareto-smoothed importance sampling, which needs the "arviz" extra.
+
+        Parameters
+        ----------
+        X, y, sample_weight
+            All that the model was fitted on. Of a row with weight 2, one copy is left out.
+        """
+        fit = self._fit
+        rows = self._read(X, fit)
+        return self._leave_one_out(fit, rows, read_finite_vector(y, "y", rows), sample_weight)
+
     @property
     def posterior_(self) -> Posterior:
         """The posterior of the intercept and the coefficients."""
@@ -73,6 +90,13 @@ class Regressor(RegressorMixin, Estimator[FitT]):  # type: ignore[misc]
         """The intercept's posterior mean, or 0 if there is none."""
         posterior = self.posterior_
         return float(posterior.mean[0]) if posterior._has_intercept else 0.0
+
+    def _leave_one_out(
+        self, fit: FitT, rows: Matrix, observed: Array, sample_weight: object
+    ) -> LooResult:
+        tally = fit.predictive.posterior._background.tally
+        weights = read_training_weights(sample_weight, rows, observed, tally)
+        return fit.predictive.leave_one_out(rows, observed, weights)
 
     def _open(self, X: object) -> tuple[Predictive, Matrix]:
         fit = self._fit

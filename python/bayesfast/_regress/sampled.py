@@ -1,6 +1,7 @@
 """The predictive, and the fitted record, of a regressor whose posterior is given by draws."""
 
 from collections.abc import Callable
+from functools import partial
 from types import SimpleNamespace
 from typing import Any, NamedTuple, Self
 
@@ -11,6 +12,7 @@ from .. import _core
 from .._arguments import Floats, RandomState
 from .._input import Matrix, Schema
 from .._input.matrix import Array
+from .._loo import LooResult, by_importance_sampling
 from .._mcmc import MCMC, request
 from .._posterior import SampledPosterior
 from .._progress import progress_bar
@@ -55,6 +57,10 @@ class SampledPredictive(NamedTuple):
     def log_density(self, rows: Matrix, observed: Array) -> Floats:
         values = np.require(observed, np.float64, ["C", "A"])
         return _core.mixture_log_densities(self._draws, rows, values)
+
+    def leave_one_out(self, rows: Matrix, observed: Array, weights: Array | None) -> LooResult:
+        logs = partial(_core.log_likelihoods_of_numbers, self._draws, rows, observed)
+        return by_importance_sampling(self.posterior, logs, observed, weights, labels=False)
 
     @property
     def _draws(self) -> tuple[Floats, Floats]:

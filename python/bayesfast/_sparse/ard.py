@@ -4,10 +4,11 @@ import numpy as np
 from sklearn.feature_selection import SelectorMixin
 
 from .. import _arguments as check
-from .. import _core
+from .. import _core, _prior_lines
 from .._arguments import Floats
 from .._input import Schema
 from .._input.matrix import Array
+from .._posterior import Tally
 from .._regress import SummaryRegressor
 from .fitted import SparseEstimator, SparseFit
 
@@ -95,7 +96,10 @@ class ARDRegression(
             check.gamma(self.noise_hyperprior, "noise_hyperprior"),
         )
         result = _core.fit_ard(summary, self._least_gain(), hyperpriors, self._search())
-        return SparseFit.from_result(schema, result)
+        fit = SparseFit.from_result(schema, result)
+        prior = _prior_lines.relevance("column", len(fit.kept), self.prior_hyperprior)
+        fit.posterior._describe(prior, Tally.of_summary(summary), fit.predictive.noise_scale)
+        return fit
 
     def _least_gain(self) -> float | None:
         if isinstance(self.min_gain, str):

@@ -6,10 +6,11 @@ from typing import Any, Self
 from sklearn.utils import Tags
 
 from .. import _arguments as check
-from .. import _core
+from .. import _core, _prior_lines
 from .._arguments import Floats
 from .._input import Matrix, Schema, learn_schema, read_weights
 from .._input.matrix import Array
+from .._posterior import Tally
 from .._state import State
 from .basis import Basis, KernelFunction, as_public, call_kernel, take_rows
 from .fitted import SparseEstimator, SparseFit
@@ -99,7 +100,11 @@ class RelevanceVectorMachine(SparseEstimator[MachineFit]):
         vectors = None if self.kernel == "precomputed" else take_rows(matrix, kept)
         names = tuple(f"row {row}" for row in kept) or ("every row",)
         terms, basis = Schema(len(names), names), Basis(schema, kernel, vectors)
-        return MachineFit.from_result(terms, result, basis=basis, classes=classes)
+        fit = MachineFit.from_result(terms, result, basis=basis, classes=classes)
+        prior = _prior_lines.relevance("training row", len(kept))
+        noise_scale = None if len(classes) else fit.predictive.noise_scale
+        fit.posterior._describe(prior, Tally.of_rows(targets, weights), noise_scale)
+        return fit
 
     def _built_in_kernel(self, data: tuple[Matrix, Array, Array | None]) -> _core.Kernel | None:
         if callable(self.kernel):

@@ -22,6 +22,7 @@ pub struct Fit<'py> {
     log_evidence: f64,
     variational: bool,
     prior_precision: Floats<'py>,
+    class_weights: Vec<f64>,
     iterations: usize,
     converged: bool,
     chains: Option<Chains<'py>>,
@@ -55,6 +56,7 @@ impl Classifier {
             log_evidence,
             variational,
             prior_precision,
+            class_weights,
             iterations,
             converged,
         } = fit;
@@ -66,6 +68,7 @@ impl Classifier {
             log_evidence,
             variational,
             prior_precision,
+            class_weights,
             iterations,
             converged,
             chains,

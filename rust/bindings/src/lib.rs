@@ -5,6 +5,7 @@ mod family;
 mod gibbs;
 mod host;
 mod input;
+mod leave_out;
 mod linear;
 mod mcmc;
 mod output;
@@ -27,6 +28,11 @@ mod _core {
     use crate::gibbs::{
         approximate_shrinkage, mixture_deviations, mixture_intervals, mixture_log_densities,
         sample_ridge, sample_shrinkage, sample_spike_slab,
+    };
+    #[pymodule_export]
+    use crate::leave_out::{
+        leave_out_labels, leave_out_numbers, log_likelihoods_of_labels, log_likelihoods_of_numbers,
+        tally,
     };
     #[pymodule_export]
     use crate::linear::{LinearModel, LinearPosterior, LinearSettings};

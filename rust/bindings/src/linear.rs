@@ -11,7 +11,7 @@ use pyo3::sync::MutexExt;
 
 use crate::host::{attached, detached, raise, raise_by_name};
 use crate::input::{Array, Predictors, PriorArgument, dataset};
-use crate::output::{Floats, from_state, to_state};
+use crate::output::{Floats, filled, from_state, to_state};
 use crate::posterior::Gaussian;
 use crate::summary::Summary;
 
@@ -135,6 +135,27 @@ impl LinearModel {
         let posterior = detached(py, || Ok(model.posterior()))?
             .map_err(|error| raise_by_name(error, schema))?;
         Ok(known.insert(Py::new(py, LinearPosterior(posterior))?).clone_ref(py))
+    }
+
+    #[getter]
+    fn forgetting(&self, py: Python) -> f64 {
+        self.lock(py).0.settings().forgetting
+    }
+
+    fn summary(&self, py: Python) -> Summary {
+        Summary(self.lock(py).0.summary())
+    }
+
+    fn leave_one_out<'py>(
+        &self,
+        py: Python<'py>,
+        posterior: &LinearPosterior,
+        rows: (Predictors, Array, Option<Array>),
+    ) -> PyResult<Floats<'py>> {
+        let (x, settings) = (rows.0.table()?, self.lock(py).0.settings().clone());
+        let data = dataset(&x, &rows.1, &rows.2)?;
+        filled(py, (x.rows(), 1), |[out]| settings.leave_one_out(&posterior.0, &data, out))
+            .map(|[out]| out)
     }
 
     fn to_state<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {

@@ -67,6 +67,12 @@ impl Gaussian {
         symmetric(py, detached(py, || self.0.joint(&x))?)
     }
 
+    /// The Gaussian of the combinations that the rows of `weights` give.
+    fn combine(&self, py: Python, weights: Array) -> PyResult<Self> {
+        let weights = slice::<f64, Ix2>(&weights)?;
+        Ok(Self(detached(py, || self.0.combine(weights))?.into()))
+    }
+
     fn to_state<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
         to_state(py, &self.0)
     }

@@ -41,6 +41,7 @@ pub struct Approximate {
     pub variational: bool,
     /// One for each column, in the user's units; empty if the prior was given.
     pub prior_precision: Vec<f64>,
+    pub class_weights: Vec<f64>,
     pub iterations: usize,
     pub converged: bool,
 }
@@ -53,7 +54,7 @@ impl Classifier {
         if is_wide && let Some((cases, deviations)) = source.in_memory().zip(precision.deviations())
         {
             let (gaussian, reduced) = wide::fit(self, cases, &model, deviations)?;
-            return Ok(self.report(gaussian, &reduced, &precision));
+            return Ok(self.report(&model, gaussian, &reduced, &precision));
         }
         let fit = self.solver(&model).solve(
             &self.over_parameters(&precision),
@@ -153,10 +154,16 @@ impl Classifier {
             }
             _ => Gaussian::new(origin, fit.mean.clone(), Covariance::Precision { lower }),
         };
-        self.report(gaussian, fit, precision)
+        self.report(model, gaussian, fit, precision)
     }
 
-    fn report(&self, gaussian: Gaussian, fit: &Solved, precision: &PrecisionRoot) -> Approximate {
+    fn report(
+        &self,
+        model: &Model,
+        gaussian: Gaussian,
+        fit: &Solved,
+        precision: &PrecisionRoot,
+    ) -> Approximate {
         let prior_precision = match (&self.prior, precision) {
             (PriorChoice::Weak | PriorChoice::Learned, PrecisionRoot::Diagonal { root }) => {
                 root.iter().map(|root| fit.multiplier * root * root).collect()
@@ -166,6 +173,15 @@ impl Classifier {
         let log_evidence =
             if precision.flat_directions() > 0 { f64::NAN } else { fit.log_evidence };
         let Solved { variational, iterations, converged, .. } = *fit;
-        Approximate { gaussian, log_evidence, variational, prior_precision, iterations, converged }
+        let class_weights = model.survey.class_weights.clone();
+        Approximate {
+            gaussian,
+            log_evidence,
+            variational,
+            prior_precision,
+            class_weights,
+            iterations,
+            converged,
+        }
     }
 }

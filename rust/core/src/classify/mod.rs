@@ -19,8 +19,9 @@ mod variational;
 mod wide;
 
 pub use binary::{Approximation, Link, Logit, Probit, log_odds, log_odds_of_draws, probabilities};
+pub use binary::{leave_one_out, log_likelihoods};
 pub use cases::Cases;
 pub use fit::{Approximate, Classifier, PriorChoice};
 pub use question::{Answer, Family, Question, Source};
-pub use softmax::{class_probabilities, class_probabilities_of_draws};
+pub use softmax::{class_probabilities, class_probabilities_of_draws, leave_one_out_of_classes};
 pub use solver::Method;

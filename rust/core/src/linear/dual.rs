@@ -19,7 +19,7 @@ pub struct Dual {
     rows: DualRows,
     kernel: Matrix,
     /// y − Xm₀, centred and weighted like the rows.
-    targets: Vector,
+    pub(super) targets: Vector,
     /// The sum of squares of y that the rows have already set aside.
     residual: f64,
     /// The point that X and y are measured from.

@@ -5,6 +5,7 @@ mod dual;
 mod evidence;
 mod factor;
 mod forgetting;
+mod leave_out;
 mod model;
 mod noninformative;
 mod normal_gamma;

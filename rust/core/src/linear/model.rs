@@ -59,6 +59,14 @@ impl LinearModel {
         self.summary.columns
     }
 
+    pub fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    pub fn summary(&self) -> Arc<Summary> {
+        self.summary.clone()
+    }
+
     /// The same rows under other settings.
     pub fn with_settings(&self, settings: Settings) -> Self {
         Self { settings, summary: self.summary.clone(), penalised: None, posterior: None }

@@ -133,10 +133,10 @@ fn wide_least_squares(
 }
 
 /// One value of λ, with its posterior probability.
-struct Component {
-    strength: f64,
-    noise: Noise,
-    probability: f64,
+pub(super) struct Component {
+    pub strength: f64,
+    pub noise: Noise,
+    pub probability: f64,
 }
 
 /// The Student-t with the mixture's mean and covariance.
@@ -182,7 +182,7 @@ fn mixture(
 }
 
 /// The grid of strengths, and the log evidence of their mixture.
-fn weigh_strengths(
+pub(super) fn weigh_strengths(
     model: &NormalGamma,
     spectrum: &Spectrum,
     data: &Description,

@@ -1,9 +1,11 @@
 //! Draws of the intercept and coefficients, applied to new rows a block at a time.
 
+use std::f64::consts::TAU;
+use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use super::{all_finite, ensure_finite};
-use crate::data::{Design, Pass, Table};
+use crate::data::{Dataset, Design, Pass, Table};
 use crate::kernels::{GRAIN, Panel};
 use crate::{Result, ensure};
 
@@ -36,6 +38,42 @@ impl<'a> Draws<'a> {
     pub fn intervals(&self, x: &Table, tail: f64, out: &mut [f64]) -> Result<()> {
         self.map_rows(x, out, |_, predictors, out| {
             out.copy_from_slice(&[quantile(predictors, tail), quantile(predictors, 1.0 - tail)]);
+        })
+    }
+
+    /// The log density of each of some rows under every draw and its noise sd, row by row.
+    pub fn log_likelihoods(
+        &self,
+        noise_scales: &[f64],
+        data: &Dataset,
+        rows: Range<usize>,
+        out: &mut [f64],
+    ) -> Result<()> {
+        ensure!(noise_scales.len() == self.count(), "each draw needs one noise sd");
+        let terms = noise_scales.iter().map(|scale| (scale.recip(), (scale * TAU.sqrt()).ln()));
+        let terms = Vec::from_iter(terms);
+        self.map_some_rows(data.x, rows, out, |row, means, out| {
+            let observed = data.y.get(row);
+            for ((out, mean), (inverse, constant)) in out.iter_mut().zip(means).zip(&terms) {
+                *out = -0.5 * ((observed - *mean) * inverse).powi(2) - constant;
+            }
+        })
+    }
+
+    /// As [`Self::map_rows`], for a few rows.
+    pub(crate) fn map_some_rows(
+        &self,
+        x: &Table,
+        rows: Range<usize>,
+        out: &mut [f64],
+        visit: impl Fn(usize, &mut [f64], &mut [f64]) + Sync,
+    ) -> Result<()> {
+        let mut values = vec![0.0; rows.len() * x.columns()];
+        x.copy_rows(&Vec::from_iter(rows.clone()), &mut values, |_, _| {})?;
+        // Only the whole of X can say in which row a bad value is.
+        ensure_finite(all_finite(&values), x)?;
+        self.map_rows(&Table::from_rows(&values, x.columns()), out, |row, predictors, out| {
+            visit(rows.start + row, predictors, out);
         })
     }
 

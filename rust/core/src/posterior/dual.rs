@@ -75,12 +75,13 @@ impl DualCovariance {
         }))
     }
 
-    /// xᵀΣz for each pair of centred rows.
+    /// xᵀΣz for each pair of centred rows, or of any other weights on the parameters.
     pub fn bilinear_forms(&self, rows: Matrix) -> Result<Matrix> {
+        let on_intercept = rows.row(0).transpose();
         let (scaled, overlaps, explained) = self.project(rows)?;
         let mut forms = linalg::gram(transposed(&scaled))?;
         forms -= linalg::product(transposed(&overlaps), &explained)?;
-        forms.add_scalar_mut(self.intercept_variance.unwrap_or(0.0));
+        forms.ger(self.intercept_variance.unwrap_or(0.0), &on_intercept, &on_intercept, 1.0);
         forms.fill_upper_triangle_with_lower_triangle();
         Ok(forms)
     }

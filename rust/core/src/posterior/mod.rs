@@ -1,16 +1,19 @@
 //! Distributions over the coefficients, and what they imply for new rows.
 
 mod classes;
+mod combine;
 pub(crate) mod contrasts;
 mod draws;
 mod dual;
 mod gaussian;
+mod leave_out;
 mod mixture;
 
 pub use draws::Draws;
 pub(crate) use dual::DualCovariance;
 pub(crate) use gaussian::Covariance;
 pub use gaussian::Gaussian;
+pub(crate) use leave_out::{NoiseScale, ensure_training_rows};
 pub use mixture::Mixture;
 
 use crate::Result;

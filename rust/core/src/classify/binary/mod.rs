@@ -1,6 +1,7 @@
 //! Two classes: P(y = 1) = F(η), for any [`Link`] F.
 
 mod expectation;
+mod leave_out;
 mod likelihood;
 mod link;
 mod logit;
@@ -10,6 +11,7 @@ mod probit;
 mod remainder;
 mod target;
 
+pub use leave_out::{leave_one_out, log_likelihoods};
 pub(super) use likelihood::Likelihood;
 pub use link::Link;
 pub use logit::Logit;

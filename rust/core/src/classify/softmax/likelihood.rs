@@ -12,7 +12,7 @@ use crate::posterior::contrasts;
 use crate::{Matrix, Result, linalg};
 
 /// Points for each row's expectations in a variational fit.
-const POINTS: usize = 256;
+pub(super) const POINTS: usize = 256;
 
 pub struct Softmax<'a> {
     data: Dataset<'a>,

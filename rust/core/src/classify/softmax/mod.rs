@@ -4,11 +4,13 @@
 //! Hessian is made of the blocks Xᵀdiag(pₖpₗ)X, and a row's uncertainty of the variances of ηₖ − ηₗ.
 
 mod average;
+mod leave_out;
 mod likelihood;
 mod logits;
 mod nodes;
 mod predict;
 
+pub use leave_out::leave_one_out as leave_one_out_of_classes;
 pub(super) use likelihood::Softmax;
 pub use predict::{class_probabilities, class_probabilities_of_draws};
 

@@ -9,7 +9,7 @@ use crate::data::{Pass, Table};
 use crate::kernels::add_scaled;
 use crate::posterior::{Draws, Gaussian, all_finite, ensure_finite};
 
-const POINTS: usize = 2048;
+pub(super) const POINTS: usize = 2048;
 
 /// Fills row-major `out`. Without `averaged`, the probabilities are those at the posterior mean.
 pub fn class_probabilities(
