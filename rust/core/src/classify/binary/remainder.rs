@@ -201,3 +201,86 @@ fn remainder_changes<S: Lanes, L: Link>(
         change.store(&mut out[row..]);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use rand::SeedableRng;
+    use rand_distr::StandardNormal;
+
+    use super::*;
+    use crate::classify::model::Model;
+    use crate::classify::prior::Prior;
+    use crate::classify::solver::Solver;
+    use crate::classify::{Cases, Family, Logit, Method, Probit};
+    use crate::data::{Dataset, Table};
+    use crate::prior::PrecisionRoot;
+    use crate::{Matrix, Vector};
+
+    const ROWS: usize = BATCH;
+
+    /// The largest |Dᵢ|/(cᵢM) on one random problem, and whether its bounds were local ones.
+    fn closest_to_the_bound<L: Link>(family: Family, stream: &mut Stream) -> (f64, bool) {
+        let (columns, event_rate) =
+            (stream.random_range(1..5), 0.02_f64.powf(stream.random()) / 2.0);
+        let x =
+            Matrix::from_fn(columns, ROWS, |_, _| stream.sample::<f64, _>(StandardNormal).powi(3));
+        let y: Vec<f64> =
+            (0..ROWS).map(|row| f64::from(row == 0 || stream.random_bool(event_rate))).collect();
+        let weight = 1e4_f64.powf(stream.random());
+        let weights: Vec<f64> = (0..ROWS).map(|_| weight * stream.random::<f64>()).collect();
+        let table = Table::from_rows(x.as_slice(), columns);
+        let data =
+            Dataset::new(&table, y.as_slice().into(), Some(weights.as_slice().into())).unwrap();
+        let cases = Cases::new(data, None).unwrap();
+
+        let model = Model::new(&cases, family, true).unwrap();
+        let precision = PrecisionRoot::Diagonal { root: Vector::repeat(columns, 0.4) };
+        let prior = Prior { flat: 1, mean: Vector::zeros(columns), precision };
+        let solver = Solver {
+            model: &model,
+            method: Method::Laplace,
+            tolerance: 1e-5,
+            most_iterations: 200,
+        };
+        let expansion = solver.newton(&prior).run(model.start()).unwrap().expansion;
+        let likelihood = Likelihood::<L>::new(cases, model.reading.design(&cases).unwrap());
+        let remainder = Remainder::new(&likelihood, &expansion).unwrap();
+
+        let (mut space, mut closest) =
+            (Gathered { rows: (0..ROWS).collect(), ..Gathered::default() }, 0.0_f64);
+        for _ in 0..40 {
+            let (reach, nearness) = (3.0 * stream.random::<f64>(), stream.random::<f64>());
+            let mut pair = Matrix::from_fn(columns + 1, 2, |_, _| {
+                reach * stream.sample::<f64, _>(StandardNormal)
+            });
+            pair.set_column(1, &pair.column(1).lerp(&pair.column(0), nearness));
+            linalg::solve_lower_transposed(&expansion.lower, pair.as_mut_slice());
+            pair.column_iter_mut().for_each(|mut point| point += &expansion.point);
+            let Some((_, spread)) = remainder.quadratic_part(pair.as_slice(), &mut space) else {
+                continue;
+            };
+            remainder.differences(&mut space);
+            for (bound, difference) in remainder.bounds.iter().zip(&space.differences) {
+                let rounding = 1e-13 * weight;
+                closest = closest.max((difference.abs() - rounding) / (bound * spread));
+            }
+        }
+        (closest, remainder.radius.is_finite())
+    }
+
+    #[test]
+    fn every_difference_obeys_its_bound() {
+        let mut stream = Stream::seed_from_u64(0);
+        let logit: Vec<_> =
+            (0..100).map(|_| closest_to_the_bound::<Logit>(Family::Logit, &mut stream)).collect();
+        let probit =
+            (0..100).map(|_| closest_to_the_bound::<Probit>(Family::Probit, &mut stream).0);
+        let of_kind = |local| {
+            logit.iter().filter(|found| found.1 == local).map(|found| found.0).fold(0.0, f64::max)
+        };
+        // A bound that is never approached would hide a fault in this test.
+        for closest in [of_kind(false), of_kind(true), probit.fold(0.0, f64::max)] {
+            assert!((0.5..=1.0).contains(&closest), "{closest}");
+        }
+    }
+}
