@@ -1,7 +1,12 @@
 """Hypothesis is derandomised. Pass --hypothesis-profile=explore to try many fresh examples."""
 
 import pytest
+import scipy.linalg  # noqa: F401  (loads SciPy's own BLAS, so that the limit below reaches it)
 from hypothesis import HealthCheck, settings
+from threadpoolctl import threadpool_limits
+
+# On a busy machine BLAS threads spin, and the reference's small matrices take far longer.
+threadpool_limits(1, "blas")
 
 COMMON = {"deadline": None, "database": None, "suppress_health_check": list(HealthCheck)}
 
