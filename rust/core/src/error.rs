@@ -18,6 +18,9 @@ pub enum Error {
     /// The answer would not fit in memory.
     #[error("{what} would need {gigabytes:.1} GB of memory, which is more than can be allocated")]
     TooLarge { what: String, gigabytes: f64 },
+    /// Another thread of the same call has been stopped by the host, and holds the reason.
+    #[error("the work was called off")]
+    CalledOff,
     /// The host stopped the work, or one of its callbacks failed.
     #[error(transparent)]
     Host(Box<dyn std::error::Error + Send + Sync>),

@@ -2,17 +2,18 @@
 //!
 //! Callers cut their work into tasks by its shape alone, and results are combined in task order, so
 //! no answer depends on the number of threads. The calling thread takes tasks too, and between
-//! them asks the host whether to stop.
+//! them, or while it waits, asks the host whether to stop.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
-use crate::Result;
+use crate::{Error, Result};
 
 /// Zero until first asked for.
 static THREAD_LIMIT: AtomicUsize = AtomicUsize::new(0);
@@ -24,6 +25,8 @@ const POLL_INTERVAL: Duration = Duration::from_millis(50);
 thread_local! {
     static INSIDE_TASK: Cell<bool> = const { Cell::new(false) };
     static LAST_POLL: Cell<Instant> = Cell::new(Instant::now());
+    /// On a worker: whether the call that it is working for has been interrupted.
+    static CALLED_OFF: RefCell<Option<Arc<AtomicBool>>> = const { RefCell::new(None) };
 }
 
 /// The most threads that a call may use: all cores, unless `OMP_NUM_THREADS` says otherwise.
@@ -47,7 +50,12 @@ pub fn set_interrupt_hook(hook: fn() -> Result<()>) {
 
 /// Fails if the host wants the work stopped. Cheap enough to call every few microseconds.
 pub fn check_interrupt() -> Result<()> {
-    if rayon::current_thread_index().is_some() || LAST_POLL.get().elapsed() < POLL_INTERVAL {
+    if let Some(called_off) =
+        CALLED_OFF.with_borrow(|flag| flag.as_ref().map(|flag| flag.load(Relaxed)))
+    {
+        return if called_off { Err(Error::CalledOff) } else { Ok(()) };
+    }
+    if LAST_POLL.get().elapsed() < POLL_INTERVAL {
         return Ok(());
     }
     LAST_POLL.set(Instant::now());
@@ -78,11 +86,13 @@ pub fn reduce<T: Send, R: Send>(
     let queue = Mutex::new(Some(tasks.enumerate()));
     let finished = Mutex::new((0, BTreeMap::new(), combine));
     let next_task = || lock(&queue).as_mut()?.next();
+    let called_off = Arc::new(AtomicBool::new(false));
     let drain = || {
         let _inside = InsideTask::enter();
         while let Some((index, task)) = next_task() {
             let outcome = check_interrupt().and_then(|()| work(task));
-            if outcome.is_err() {
+            if let Err(error) = &outcome {
+                called_off.fetch_or(matches!(error, Error::Host(_)), Relaxed);
                 *lock(&queue) = None;
             }
             let (turn, waiting, combine) = &mut *lock(&finished);
@@ -94,11 +104,42 @@ pub fn reduce<T: Send, R: Send>(
         }
     };
     pool.in_place_scope(|scope| {
-        (0..helpers).for_each(|_| scope.spawn(|_| drain()));
+        let (at_work, all_done) = mpsc::channel::<()>();
+        for at_work in vec![at_work; helpers] {
+            scope.spawn(|_| {
+                CALLED_OFF.set(Some(called_off.clone()));
+                drain();
+                drop(at_work);
+            });
+        }
         drain();
-    });
+        wait_for(&all_done).inspect_err(|_| called_off.store(true, Relaxed))
+    })?;
     let waiting = std::mem::take(&mut lock(&finished).1);
-    waiting.into_values().try_for_each(|outcome| outcome.map(drop))
+    let cause = waiting
+        .into_values()
+        .filter_map(Result::err)
+        .find(|error| !matches!(error, Error::CalledOff));
+    cause.map_or(Ok(()), Err)
+}
+
+/// Runs work that cannot look up, such as a library's decomposition, on a thread of its own. An
+/// interruption returns at once, and leaves that thread to finish unheard.
+pub fn abandonable<R: Send + 'static>(work: impl FnOnce() -> R + Send + 'static) -> Result<R> {
+    let (sender, receiver) = mpsc::channel();
+    let thread = std::thread::Builder::new().spawn(move || drop(sender.send(work())));
+    thread.map_err(|error| Error::Host(error.into()))?;
+    Ok(wait_for(&receiver)?.expect("the work gives a result unless it panics"))
+}
+
+/// The first message, or `None` once every sender has gone.
+fn wait_for<R>(receiver: &Receiver<R>) -> Result<Option<R>> {
+    loop {
+        match receiver.recv_timeout(POLL_INTERVAL) {
+            Err(RecvTimeoutError::Timeout) => check_interrupt()?,
+            outcome => return Ok(outcome.ok()),
+        }
+    }
 }
 
 /// Runs `work` on every task and returns the results in task order.
@@ -146,7 +187,6 @@ impl Drop for InsideTask {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::Error;
 
     #[test]
     fn results_come_in_task_order() {

@@ -7,6 +7,9 @@ use faer::{MatRef, Par, Side};
 use super::{SMALL, view, view_mut};
 use crate::{Error, Matrix, Result, Vector};
 
+/// A matrix of up to this many entries is decomposed before anyone could want to stop it.
+const QUICK_ENTRIES: usize = 400_000;
+
 /// The lower factor of a symmetric matrix given by its lower triangle, if it is positive definite.
 pub fn cholesky(mut matrix: Matrix) -> Option<Matrix> {
     let size = matrix.nrows();
@@ -78,16 +81,28 @@ pub fn symmetric_eigen(matrix: &Matrix) -> Result<Eigen> {
         let eigen = matrix.clone().try_symmetric_eigen(f64::EPSILON, 1000).ok_or_else(diverged)?;
         return Ok(Eigen { values: eigen.eigenvalues, vectors: eigen.eigenvectors });
     }
-    let eigen = view(matrix).self_adjoint_eigen(Side::Lower).map_err(|_| diverged())?;
-    let values = eigen.S().column_vector().iter().copied().collect::<Vec<_>>().into();
-    Ok(Eigen { values, vectors: owned(eigen.U()) })
+    interruptibly(matrix, |matrix| {
+        let eigen = matrix.self_adjoint_eigen(Side::Lower).map_err(|_| diverged())?;
+        let values = eigen.S().column_vector().iter().copied().collect::<Vec<_>>().into();
+        Ok(Eigen { values, vectors: owned(eigen.U()) })
+    })
 }
 
 /// The eigen-decomposition of `matrix · matrixᵀ`, without forming it and so losing half the digits.
 pub fn left_singular(matrix: &Matrix) -> Result<Eigen> {
-    let svd = view(matrix).thin_svd().map_err(|_| diverged())?;
-    let values = svd.S().column_vector().iter().map(|value| value * value).collect::<Vec<_>>();
-    Ok(Eigen { values: values.into(), vectors: owned(svd.U()) })
+    interruptibly(matrix, |matrix| {
+        let svd = matrix.thin_svd().map_err(|_| diverged())?;
+        let values = svd.S().column_vector().iter().map(|value| value * value).collect::<Vec<_>>();
+        Ok(Eigen { values: values.into(), vectors: owned(svd.U()) })
+    })
+}
+
+fn interruptibly(matrix: &Matrix, decompose: fn(MatRef<f64>) -> Result<Eigen>) -> Result<Eigen> {
+    if matrix.len() <= QUICK_ENTRIES {
+        return decompose(view(matrix));
+    }
+    let matrix = matrix.clone();
+    crate::parallel::abandonable(move || decompose(view(&matrix)))?
 }
 
 fn owned(matrix: MatRef<f64>) -> Matrix {
