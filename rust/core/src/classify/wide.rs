@@ -10,7 +10,7 @@ use super::prior::Prior;
 use super::solver::Solved;
 use super::{Cases, Classifier};
 use crate::data::{Dataset, DualRows, Table, overflow};
-use crate::posterior::{Covariance, Draws, DualCovariance, Gaussian};
+use crate::posterior::{Covariance, Draws, DualCovariance, Explained, Gaussian};
 use crate::prior::PrecisionRoot;
 use crate::{Matrix, Result, Vector, ensure, kernels, linalg, with_link};
 
@@ -95,7 +95,7 @@ fn covariance(
     let rows = DualRows::new(x, curvatures, pivot.as_slice(), deviations.as_slice())?;
     let lower = linalg::cholesky(rows.kernel()? + Matrix::identity(x.rows(), x.rows()))
         .ok_or_else(overflow)?;
-    let explained = linalg::inverse_from_factor(&lower)?;
+    let explained = Explained::InverseOf { lower };
     let covariance =
         DualCovariance::new(intercept.then(|| total.recip()), deviations, rows, explained);
     Ok((pivot, Covariance::Dual(Box::new(covariance))))

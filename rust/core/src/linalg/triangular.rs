@@ -16,7 +16,9 @@ pub fn solve_lower(lower: &Matrix, vectors: &mut [f64]) {
     if vectors.len() > size {
         return solve_lower_triangular_in_place(view(lower), as_columns(vectors, size), Par::Seq);
     }
-    for (index, column) in lower.as_slice().chunks_exact(size).enumerate().take(vectors.len()) {
+    for (index, column) in
+        lower.as_slice().chunks_exact(size.max(1)).enumerate().take(vectors.len())
+    {
         let solved = vectors[index] / column[index];
         vectors[index] = solved;
         kernels::add_scaled(&mut vectors[index + 1..], -solved, &column[index + 1..]);

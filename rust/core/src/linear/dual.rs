@@ -9,7 +9,7 @@ use super::spectrum::Spectrum;
 use super::summary::KeptRows;
 use crate::data::DualRows;
 use crate::linalg::{self, transposed};
-use crate::posterior::{Covariance, DualCovariance, Gaussian};
+use crate::posterior::{Covariance, DualCovariance, Explained, Gaussian};
 use crate::{Matrix, Result, Vector};
 
 /// Subtracting from the prior covariance loses the digits of K/ρ; this leaves about six.
@@ -99,7 +99,7 @@ impl Dual {
         linalg::solve_lower_transposed(&lower, weights.as_mut_slice());
         let log_determinant =
             linalg::log_determinant(lower.diagonal().iter().map(|x| x / ratio.sqrt()));
-        let (mean, explained) = (self.mean(&weights, data)?, linalg::inverse_from_factor(&lower)?);
+        let (mean, explained) = (self.mean(&weights, data)?, Explained::InverseOf { lower });
         let finish = move |noise_scale: f64, data: &Description| {
             self.into_gaussian(mean, explained, noise_scale / ratio.sqrt(), noise_scale, data)
         };
@@ -120,9 +120,9 @@ impl Dual {
             spectrum.eigenvalues.map(|value| value.sqrt().recip()).as_slice(),
         );
         let inner = Matrix::identity(mean.len(), mean.len()) - covariance / elsewhere.powi(2);
-        let explained = linalg::product(&linalg::product(&basis, &inner)?, transposed(&basis))?;
+        let matrix = linalg::product(&linalg::product(&basis, &inner)?, transposed(&basis))?;
         let mean = self.mean(&(&basis * mean), data)?;
-        Ok(self.into_gaussian(mean, explained, elsewhere, noise_scale, data))
+        Ok(self.into_gaussian(mean, Explained::Given { matrix }, elsewhere, noise_scale, data))
     }
 
     /// The intercept at the centre, and m₀ + SAᵀ·`weights`.
@@ -136,7 +136,7 @@ impl Dual {
     fn into_gaussian(
         self,
         mean: Vector,
-        explained: Matrix,
+        explained: Explained,
         prior_scale: f64,
         noise_scale: f64,
         data: &Description,

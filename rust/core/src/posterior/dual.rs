@@ -1,6 +1,7 @@
 //! A covariance kept as diagonal minus low rank: Σ = S(I − AᵀMA)S for the coefficients, with A as
 //! small as the data. The intercept, at the data's centre, is independent of them.
 
+use std::borrow::Cow;
 use std::sync::OnceLock;
 
 use serde::{Deserialize, Serialize};
@@ -8,6 +9,66 @@ use serde::{Deserialize, Serialize};
 use crate::data::DualRows;
 use crate::linalg::{self, Eigen, transposed};
 use crate::{Matrix, Result, Vector};
+
+/// Below this share of its prior variance, a coefficient's is taken the accurate way.
+const WELL_DETERMINED: f64 = 0.1;
+
+/// M
+#[derive(Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Explained {
+    Given {
+        #[serde(with = "crate::stored")]
+        matrix: Matrix,
+    },
+    /// (L Lᵀ)⁻¹. Forming it would double the digits lost on a column in large units.
+    InverseOf {
+        #[serde(with = "crate::stored")]
+        lower: Matrix,
+    },
+}
+
+impl Explained {
+    fn matrix(&self) -> Result<Cow<'_, Matrix>> {
+        match self {
+            Self::Given { matrix } => Ok(Cow::Borrowed(matrix)),
+            Self::InverseOf { lower } => linalg::inverse_from_factor(lower).map(Cow::Owned),
+        }
+    }
+
+    fn size(&self) -> usize {
+        let (Self::Given { matrix } | Self::InverseOf { lower: matrix }) = self;
+        matrix.nrows()
+    }
+
+    /// VᵀMV
+    fn between(&self, vectors: Matrix) -> Result<Matrix> {
+        match self.split(vectors)? {
+            (left, Some(right)) => linalg::product(transposed(&left), &right),
+            (both, None) => linalg::gram(transposed(&both)),
+        }
+    }
+
+    /// The diagonal of VᵀMV.
+    fn of_each(&self, vectors: Matrix) -> Result<Vector> {
+        let (left, right) = self.split(vectors)?;
+        let right = right.as_ref().unwrap_or(&left);
+        Ok(Vector::from_fn(left.ncols(), |index, _| left.column(index).dot(&right.column(index))))
+    }
+
+    /// P and Q with PᵀQ = VᵀMV; Q is left out if it is P.
+    fn split(&self, mut vectors: Matrix) -> Result<(Matrix, Option<Matrix>)> {
+        match self {
+            Self::Given { matrix } => {
+                linalg::product(matrix, &vectors).map(|right| (vectors, Some(right)))
+            }
+            Self::InverseOf { lower } => {
+                linalg::solve_lower(lower, vectors.as_mut_slice());
+                Ok((vectors, None))
+            }
+        }
+    }
+}
 
 #[derive(Serialize, Deserialize)]
 pub struct DualCovariance {
@@ -17,9 +78,7 @@ pub struct DualCovariance {
     deviations: Vector,
     /// A
     rows: DualRows,
-    /// M
-    #[serde(with = "crate::stored")]
-    explained: Matrix,
+    explained: Explained,
     /// N, for which I + AᵀNA is a square root of I − AᵀMA. Only draws need it.
     #[serde(skip)]
     correction: OnceLock<Matrix>,
@@ -30,15 +89,21 @@ impl DualCovariance {
         intercept_variance: Option<f64>,
         deviations: Vector,
         rows: DualRows,
-        explained: Matrix,
+        explained: Explained,
     ) -> Self {
         Self { intercept_variance, deviations, rows, explained, correction: OnceLock::new() }
     }
 
     /// The variances of the user's intercept and of the coefficients.
     pub fn variances(&self, origin: &Vector) -> Result<Vector> {
-        let left =
-            self.rows.sandwich_diagonal(&self.explained)?.map(|share| (1.0 - share).max(0.0));
+        let mut left =
+            self.rows.sandwich_diagonal(&*self.explained.matrix()?)?.map(|share| 1.0 - share);
+        let determined: Vec<_> = (0..left.len()).filter(|&j| left[j] < WELL_DETERMINED).collect();
+        for group in determined.chunks(64) {
+            let axes = Matrix::from_fn(left.len(), group.len(), |j, k| f64::from(j == group[k]));
+            let shares = self.explained.of_each(self.rows.times(&axes)?)?;
+            group.iter().zip(&shares).for_each(|(&j, share)| left[j] = (1.0 - share).max(0.0));
+        }
         let variances = left.component_mul(&self.deviations).component_mul(&self.deviations);
         if self.intercept_variance.is_none() {
             return Ok(variances);
@@ -48,10 +113,9 @@ impl DualCovariance {
 
     /// The covariance of the user's intercept and the coefficients.
     pub fn matrix(&self, origin: &Vector) -> Result<Matrix> {
-        let size = self.explained.nrows();
+        let size = self.explained.size();
         let transpose = self.rows.transposed_times(&Matrix::identity(size, size))?;
-        let explained = linalg::product(&self.explained, transposed(&transpose))?;
-        let mut matrix = -linalg::product(&transpose, &explained)?;
+        let mut matrix = -self.explained.between(transpose.transpose())?;
         matrix.set_diagonal(&matrix.diagonal().map(|share| (1.0 + share).max(0.0)));
         linalg::scale_rows(&mut matrix, self.deviations.as_slice());
         linalg::scale_columns(&mut matrix, self.deviations.as_slice());
@@ -67,10 +131,10 @@ impl DualCovariance {
 
     /// xᵀΣx for each centred row x, given as a column.
     pub fn quadratic_forms(&self, rows: Matrix) -> Result<Vector> {
-        let (scaled, overlaps, explained) = self.project(rows)?;
+        let scaled = self.scaled(rows);
+        let explained = self.explained.of_each(self.rows.times(&scaled)?)?;
         Ok(Vector::from_fn(scaled.ncols(), |row, _| {
-            let prior = scaled.column(row).norm_squared();
-            let left = prior - overlaps.column(row).dot(&explained.column(row));
+            let left = scaled.column(row).norm_squared() - explained[row];
             self.intercept_variance.unwrap_or(0.0) + if left < 0.0 { 0.0 } else { left }
         }))
     }
@@ -78,9 +142,9 @@ impl DualCovariance {
     /// xᵀΣz for each pair of centred rows, or of any other weights on the parameters.
     pub fn bilinear_forms(&self, rows: Matrix) -> Result<Matrix> {
         let on_intercept = rows.row(0).transpose();
-        let (scaled, overlaps, explained) = self.project(rows)?;
+        let scaled = self.scaled(rows);
         let mut forms = linalg::gram(transposed(&scaled))?;
-        forms -= linalg::product(transposed(&overlaps), &explained)?;
+        forms -= self.explained.between(self.rows.times(&scaled)?)?;
         forms.ger(self.intercept_variance.unwrap_or(0.0), &on_intercept, &on_intercept, 1.0);
         forms.fill_upper_triangle_with_lower_triangle();
         Ok(forms)
@@ -98,13 +162,11 @@ impl DualCovariance {
         Ok(normals)
     }
 
-    /// Sx, ASx and MASx.
-    fn project(&self, rows: Matrix) -> Result<(Matrix, Matrix, Matrix)> {
+    /// Sx, without the intercept.
+    fn scaled(&self, rows: Matrix) -> Matrix {
         let mut scaled = rows.remove_rows(0, usize::from(self.intercept_variance.is_some()));
         linalg::scale_rows(&mut scaled, self.deviations.as_slice());
-        let overlaps = self.rows.times(&scaled)?;
-        let explained = linalg::product(&self.explained, &overlaps)?;
-        Ok((scaled, overlaps, explained))
+        scaled
     }
 
     /// With AAᵀ = UΛUᵀ, the columns of AᵀUΛ^(−½) are orthonormal, and in their span the covariance
@@ -116,9 +178,7 @@ impl DualCovariance {
         let Eigen { values, mut vectors } =
             linalg::symmetric_eigen(&self.rows.kernel()?)?.positive_part();
         linalg::scale_columns(&mut vectors, values.map(f64::sqrt).as_slice());
-        let inner =
-            linalg::product(transposed(&vectors), &linalg::product(&self.explained, &vectors)?)?;
-        let inner = linalg::symmetric_eigen(&inner)?;
+        let inner = linalg::symmetric_eigen(&self.explained.between(vectors.clone())?)?;
         linalg::scale_columns(&mut vectors, values.map(f64::recip).as_slice());
         let basis = linalg::product(&vectors, &inner.vectors)?;
         let mut scaled = basis.clone();

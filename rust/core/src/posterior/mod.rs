@@ -10,7 +10,7 @@ mod leave_out;
 mod mixture;
 
 pub use draws::Draws;
-pub(crate) use dual::DualCovariance;
+pub(crate) use dual::{DualCovariance, Explained};
 pub(crate) use gaussian::Covariance;
 pub use gaussian::Gaussian;
 pub(crate) use leave_out::{NoiseScale, ensure_training_rows};
