@@ -74,6 +74,7 @@ def fit_relevance_vectors(
     data: tuple[Matrix, Array, Array | None],
     kernel: Kernel | None,
     classify: bool,
+    offset: Array | None,
     search: tuple[bool, float, int],
 ) -> dict[str, Any]: ...
 def take_transposed(x: Matrix, rows: list[int] | None, columns: list[int] | None) -> Floats: ...

@@ -12,6 +12,7 @@ from .._input import Columns, Csr, Matrix, Schema, count_rows
 from .._input.matrix import Array
 from .._input.sparse import as_csr
 from .._state import State
+from .blocks import Blocks, ensure_usable
 
 KernelFunction: TypeAlias = Callable[[Any, Any], Any]
 
@@ -27,11 +28,14 @@ class Basis:
     def evaluate(self, rows: Matrix, kept: Array, function: object) -> Array:
         """A column for each relevance vector, or one of zeros if there is none."""
         if len(kept) == 0:
-            _core.take_transposed(rows, [], [])  # which still refuses NaN
+            ensure_usable(rows)
             return np.zeros((count_rows(rows), 1))
         if self.vectors is None:
             return _core.take_transposed(rows, None, kept.tolist()).T
         if self.kernel is not None:
+            # The core makes its first argument dense, so that should be the shorter.
+            if isinstance(self.vectors, Csr) and count_rows(rows) < len(kept):
+                return self.kernel.evaluate(rows, self.vectors)
             return self.kernel.evaluate(self.vectors, rows).T
         if not callable(function):
             raise ValueError("The model was fitted with a callable kernel; set kernel back to it.")
@@ -71,11 +75,28 @@ def as_public(matrix: Matrix) -> Any:
     return np.asarray(matrix, np.float64)
 
 
+def kernel_matrix(function: KernelFunction, rows: Matrix) -> Array:
+    """Filled by blocks, so that a matrix too large is refused before the first call."""
+    ensure_usable(rows)
+    size, vectors = count_rows(rows), as_public(rows)
+    try:
+        matrix = np.empty((size, size))
+    except MemoryError as error:
+        raise MemoryError(f"the kernel matrix of {size} rows is too large. {error}") from None
+    for block, span in Blocks(as_public, size).each(rows):
+        matrix[span] = _checked(function(block, vectors), matrix[span].shape)
+    return matrix
+
+
 def call_kernel(function: KernelFunction, rows: Matrix, vectors: Matrix) -> Array:
-    _core.take_transposed(rows, [], [])  # so that NaN in X is not blamed on the kernel
-    values: Any = function(as_public(rows), as_public(vectors))
+    ensure_usable(rows)  # so that NaN in X is not blamed on the kernel
+    values = function(as_public(rows), as_public(vectors))
+    return _checked(values, (count_rows(rows), count_rows(vectors)))
+
+
+def _checked(values: Any, shape: tuple[int, ...]) -> Array:
     dense = np.require(values.toarray() if hasattr(values, "toarray") else values, float, "AE")
-    if dense.shape != (shape := (count_rows(rows), count_rows(vectors))):
+    if dense.shape != shape:
         raise ValueError(f"kernel must return a matrix of shape {shape}, not {dense.shape}.")
     if not np.isfinite(dense).all():
         raise ValueError("kernel returned NaN or infinity.")

@@ -1,13 +1,23 @@
 """Kernel classification that keeps a few of its training rows."""
 
-from typing import Self
+from typing import NamedTuple, Self
 
 from sklearn.utils import Tags
 
 from .._arguments import Floats
-from .._classify.base import Classifier, check_classes
-from .._input import learn_labels
+from .._classify.base import Classifier, check_classes, require_offset
+from .._classify.predictive import LINKS, BinaryPredictive, SoftmaxPredictive
+from .._input import learn_labels, read_finite_vector
+from .._input.matrix import Array
+from .._loo import LooResult
+from .blocks import BlockedClassification
 from .machine import MachineFit, RelevanceVectorMachine
+
+
+class _Whole(NamedTuple):
+    """Rows whose kernel values are wanted all at once."""
+
+    X: object
 
 
 class RelevanceVectorClassifier(Classifier[MachineFit], RelevanceVectorMachine):
@@ -44,11 +54,14 @@ class RelevanceVectorClassifier(Classifier[MachineFit], RelevanceVectorMachine):
     coef_ : ndarray of shape (1, k)
     intercept_ : ndarray of shape (1,)
     classes_ : ndarray of shape (2,)
+    method_ : {"laplace", "variational"}
     log_evidence_ : float
     n_iter_ : int
     """
 
-    def fit(self, X: object, y: object, sample_weight: object = None) -> Self:
+    def fit(
+        self, X: object, y: object, sample_weight: object = None, offset: object = None
+    ) -> Self:
         """Choose the relevance vectors and fit the posterior of their weights.
 
         Parameters
@@ -58,18 +71,47 @@ class RelevanceVectorClassifier(Classifier[MachineFit], RelevanceVectorMachine):
             Labels of any type.
         sample_weight : array-like of shape (n,), optional
             Weights count rows: weight 2 is the row twice.
+        offset : array-like of shape (n,), optional
+            A known term in each row's log-odds. Predictions then need one too.
         """
         classes, codes = learn_labels(y)
         check_classes(classes, binary_only=True)
-        self._fitted = self._fit_machine(X, codes, sample_weight, classes)
+        self._fitted = self._fit_machine(X, codes, sample_weight, classes, offset)
         return self
+
+    def loo(
+        self, X: object, y: object, sample_weight: object = None, offset: object = None
+    ) -> LooResult:
+        """How well each training label is predicted from the other rows, without refitting.
+
+        The relevance vectors and their precisions are held, so it flatters the model.
+        """
+        return super().loo(_Whole(X), y, sample_weight, offset)
+
+    @property
+    def method_(self) -> str:
+        """The method that made the posterior: "laplace", or near separation "variational"."""
+        return "variational" if self._fit.variational else "laplace"
 
     @property
     def coef_(self) -> Floats:
-        """The posterior mode of each relevance vector's weight, of shape (1, k)."""
+        """The posterior mean of each relevance vector's weight, of shape (1, k)."""
         return super().coef_[:, : len(self._fit.kept)]
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.classifier_tags.multi_class = False
         return tags
+
+    def _open(
+        self, X: object, offset: object
+    ) -> tuple[Array, BinaryPredictive | SoftmaxPredictive]:
+        if isinstance(X, _Whole):
+            return super()._open(X.X, offset)
+        fit = self._fit
+        rows, blocks = self._read_in_blocks(X, fit)
+        require_offset(fit, offset)
+        shifts = None if offset is None else read_finite_vector(offset, "offset", rows)
+        predictive = BlockedClassification(fit.posterior, LINKS[self._link], rows, shifts)
+        predictive.blocks = blocks
+        return fit.classes, predictive

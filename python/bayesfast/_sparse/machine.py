@@ -1,6 +1,7 @@
 """What the two relevance vector machines share."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Self
 
 from sklearn.utils import Tags
@@ -8,11 +9,12 @@ from sklearn.utils import Tags
 from .. import _arguments as check
 from .. import _core, _prior_lines
 from .._arguments import Floats
-from .._input import Matrix, Schema, learn_schema, read_weights
+from .._input import Matrix, Schema, learn_schema, read_finite_vector, read_weights
 from .._input.matrix import Array
 from .._posterior import Tally
 from .._state import State
-from .basis import Basis, KernelFunction, as_public, call_kernel, take_rows
+from .basis import Basis, KernelFunction, as_public, kernel_matrix, take_rows
+from .blocks import Blocks
 from .fitted import SparseEstimator, SparseFit
 
 HIGHEST_DEGREE = 1000
@@ -24,7 +26,8 @@ class MachineFit(SparseFit):
 
     basis: Basis
     classes: Array
-    has_offset = False
+    has_offset: bool
+    variational: bool
 
     @property
     def schema(self) -> Schema:
@@ -86,21 +89,38 @@ class RelevanceVectorMachine(SparseEstimator[MachineFit]):
     def _read(self, X: object, fit: MachineFit) -> Matrix:
         return fit.basis.evaluate(super()._read(X, fit), fit.kept, self.kernel)
 
+    def _read_in_blocks(self, X: object, fit: MachineFit) -> tuple[Matrix, Blocks]:
+        evaluate = partial(fit.basis.evaluate, kept=fit.kept, function=self.kernel)
+        return fit.schema.read(X, type(self).__name__), Blocks(evaluate, len(fit.kept))
+
     def _fit_machine(
-        self, X: object, targets: Array, sample_weight: object, classes: Array
+        self,
+        X: object,
+        targets: Array,
+        sample_weight: object,
+        classes: Array,
+        offset: object = None,
     ) -> MachineFit:
         search = self._search()
         schema, matrix = learn_schema(X, drop_first=False, fit_intercept=search[0], all_rows=True)
         weights = read_weights(sample_weight, matrix)
+        shifts = None if offset is None else read_finite_vector(offset, "offset", matrix)
         kernel = self._built_in_kernel((matrix, targets, weights))
-        source = call_kernel(self.kernel, matrix, matrix) if callable(self.kernel) else matrix
+        source = kernel_matrix(self.kernel, matrix) if callable(self.kernel) else matrix
         data = (source, targets, weights)
-        result = _core.fit_relevance_vectors(data, kernel, len(classes) > 0, search)
+        result = _core.fit_relevance_vectors(data, kernel, len(classes) > 0, shifts, search)
         kept = result["kept"]
         vectors = None if self.kernel == "precomputed" else take_rows(matrix, kept)
         names = tuple(f"row {row}" for row in kept) or ("every row",)
         terms, basis = Schema(len(names), names), Basis(schema, kernel, vectors)
-        fit = MachineFit.from_result(terms, result, basis=basis, classes=classes)
+        fit = MachineFit.from_result(
+            terms,
+            result,
+            basis=basis,
+            classes=classes,
+            has_offset=offset is not None,
+            variational=result["variational"],
+        )
         prior = _prior_lines.relevance("training row", len(kept))
         noise_scale = None if len(classes) else fit.predictive.noise_scale
         fit.posterior._describe(prior, Tally.of_rows(targets, weights), noise_scale)

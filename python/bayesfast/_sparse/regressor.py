@@ -5,8 +5,9 @@ from typing import Self
 import numpy as np
 
 from .._arguments import Floats
-from .._input import read_vector
+from .._input import Matrix, read_vector
 from .._regress import Regressor
+from .blocks import BlockedRegression
 from .machine import MachineFit, RelevanceVectorMachine
 
 
@@ -66,3 +67,8 @@ class RelevanceVectorRegressor(Regressor[MachineFit], RelevanceVectorMachine):
     def noise_precision_(self) -> float:
         """One over the noise variance."""
         return self._fit.noise_precision
+
+    def _open(self, X: object) -> tuple[BlockedRegression, Matrix]:
+        fit = self._fit
+        rows, blocks = self._read_in_blocks(X, fit)
+        return BlockedRegression(fit.predictive, blocks), rows

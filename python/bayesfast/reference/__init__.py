@@ -7,26 +7,32 @@ It solves the normal equations, which square the condition number: on standardis
 condition κ, expect a relative error of κ²ε. Past κ = 3e6 the columns count as redundant.
 """
 
+from .ard import ARDRegression
 from .gibbs import SampledRidge
 from .linear import BayesianLinearRegression
 from .logistic import BayesianLogisticRegression, logistic_log_posterior
 from .metropolis import Chain, random_walk
 from .posterior import Posterior
 from .quadrature import Marginals, quadrature
+from .relevance import RelevanceVectorClassifier, RelevanceVectorRegressor, kernel_matrix
 from .ridge import BayesianRidge
 from .shrinkage import ShrinkageRegression
 from .spike_slab import SpikeSlabRegression
 
 __all__ = [
+    "ARDRegression",
     "BayesianLinearRegression",
     "BayesianLogisticRegression",
     "BayesianRidge",
     "Chain",
     "Marginals",
     "Posterior",
+    "RelevanceVectorClassifier",
+    "RelevanceVectorRegressor",
     "SampledRidge",
     "ShrinkageRegression",
     "SpikeSlabRegression",
+    "kernel_matrix",
     "logistic_log_posterior",
     "quadrature",
     "random_walk",

@@ -1,12 +1,13 @@
 //! Automatic relevance determination and relevance vector machines.
 
+use bayesfast_core::classify::Cases;
 use bayesfast_core::linear::Hyperprior;
 use bayesfast_core::sparse::{self, Ard, Formula, Machine, SparsePosterior, Stopping, Width};
 use numpy::{IntoPyArray, PyArrayMethods};
 use pyo3::prelude::*;
 
 use crate::host::detached;
-use crate::input::{Array, Predictors, dataset};
+use crate::input::{Array, Predictors, dataset, optional_values};
 use crate::output::{Floats, Grid, filled, from_state, to_state};
 use crate::posterior::Gaussian;
 use crate::summary::Summary;
@@ -22,6 +23,7 @@ pub struct SparseFit<'py> {
     log_evidence: f64,
     iterations: usize,
     converged: bool,
+    variational: bool,
 }
 
 impl<'py> SparseFit<'py> {
@@ -34,6 +36,7 @@ impl<'py> SparseFit<'py> {
             log_evidence: fit.log_evidence,
             iterations: fit.steps,
             converged: fit.converged,
+            variational: fit.variational,
         }
     }
 }
@@ -61,13 +64,17 @@ pub fn fit_relevance_vectors<'py>(
     data: Rows,
     kernel: Option<&Kernel>,
     classify: bool,
+    offset: Option<Array<'py>>,
     search: (bool, f64, usize),
 ) -> PyResult<SparseFit<'py>> {
     let (x, (intercept, tolerance, most_steps)) = (data.0.table()?, search);
     let (data, stopping) = (dataset(&x, &data.1, &data.2)?, Stopping { tolerance, most_steps });
     let machine = Machine { kernel: kernel.map(|kernel| &kernel.0), intercept, stopping };
-    let fit =
-        detached(py, || if classify { machine.classify(&data) } else { machine.regress(&data) })?;
+    let offset = optional_values(&offset)?;
+    let fit = detached(py, || match classify {
+        true => machine.classify(&Cases::new(data, offset)?),
+        false => machine.regress(&data),
+    })?;
     Ok(SparseFit::new(py, fit))
 }
 

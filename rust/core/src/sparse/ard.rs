@@ -3,14 +3,16 @@
 
 use super::dictionary::Dictionary;
 use super::least_squares::LeastSquares;
+use super::likelihood::Kept;
 use super::sequential::{Noise, Search, Stopping};
 use super::solution::{Layout, SparsePosterior, Units};
+use super::toll::Toll;
 use crate::data::{DualRows, Spread};
 use crate::linear::{Description, Hyperprior, KeptRows, Primal, Store, Summary};
 use crate::{Matrix, Result, Vector, linalg};
 
-/// With no more columns than this for each row, plain evidence maximisation is well calibrated.
-const FEW_COLUMNS: f64 = 0.1;
+/// The share of its precision that a column takes from the prior, at the start of a backward search.
+const WEAKEST_PRIOR: f64 = 1e-11;
 
 pub struct Ard {
     pub intercept: bool,
@@ -28,6 +30,8 @@ pub(super) struct Problem<D> {
     pub targets: Vector,
     /// A bound on the number of independent columns.
     pub rank: usize,
+    /// What least squares on all the columns leaves of y's sum of squares, if that is known.
+    pub residual: Option<f64>,
 }
 
 impl Ard {
@@ -52,16 +56,24 @@ impl Ard {
         let (units, observations) = (units_of(data), data.observations());
         let squares: Vec<_> =
             multipliers(data).iter().map(|&each| f64::from(each > 0.0) * data.weight).collect();
-        let varying = squares.iter().filter(|&&square| square > 0.0).count();
+        let varying = Vec::from_iter((0..squares.len()).filter(|&column| squares[column] > 0.0));
         let standardised = |Hyperprior { shape, rate }| Hyperprior {
             shape,
             rate: rate / units.target_scale / units.target_scale,
         };
         let search = Search {
             shape: (problem.targets.len(), squares.len()),
+            rank: problem.rank,
             noise: Some(Noise { observations, hyperprior: standardised(self.noise_hyperprior) }),
             hyperprior: standardised(self.prior_hyperprior),
-            least_gain: self.least_gain.unwrap_or_else(|| automatic_gain(varying, observations)),
+            held_precision: 1.0,
+            toll: match (self.least_gain, layout) {
+                (Some(gain), _) => Toll::Flat(gain),
+                (None, Layout::AllColumns) => Toll::for_shape(varying.len(), observations),
+                (None, Layout::KeptColumns) => Toll::Rising { observations },
+            },
+            least_ratio: 0.0,
+            preferred_least_ratio: 0.0,
             // One observation is left for the noise.
             most_kept: (observations - 1.0 + 1e-9).max(1.0) as usize,
             stopping: self.stopping,
@@ -69,14 +81,27 @@ impl Ard {
         let floor = (data.least_residual() / units.target_scale.powi(2), observations);
         let targets = problem.targets * multiplier(&data.target, data.intercept);
         let mut likelihood = LeastSquares::new(problem.dictionary, squares, targets, floor);
-        units.restore(search.run(&mut likelihood, problem.rank)?, layout)
+        let mut best = search.run(&mut likelihood)?;
+        // Columns that matter only in their difference, as a start and an end do, look useless alone.
+        let full = problem.residual.map(|residual| residual / units.target_scale.powi(2));
+        if varying.len() < search.most_kept
+            && full.is_some_and(|full| {
+                misses_signal(best.expansion.squares, full, problem.rank, observations)
+            })
+        {
+            let all =
+                Kept { ratios: vec![WEAKEST_PRIOR * data.weight; varying.len()], columns: varying };
+            best = search.run_backwards(&mut likelihood, all, best)?;
+        }
+        units.restore(best, layout)
     }
 }
 
-/// Zero for tall data, rising to log d, about the most that one of d useless columns gains.
-fn automatic_gain(columns: usize, observations: f64) -> f64 {
-    let crowding = (columns as f64 / observations - FEW_COLUMNS) / (1.0 - FEW_COLUMNS);
-    crowding.clamp(0.0, 1.0) * (columns.max(1) as f64).ln()
+/// Whether all the columns explain more than chance would, by three standard deviations of F.
+fn misses_signal(squares: f64, full: f64, rank: usize, observations: f64) -> bool {
+    let (rank, spare) = (rank as f64, observations - rank as f64);
+    let by_chance = rank + 3.0 * (2.0 * rank * observations / spare).sqrt();
+    squares - full > by_chance * (full / spare).max(1e-20)
 }
 
 /// What standardises a column; zero for one that has nothing to say.
@@ -110,7 +135,7 @@ fn of_factor(mut primal: Primal, data: &Description) -> Result<Problem<Matrix>> 
     let targets = primal.lower.row(columns).transpose();
     let mut dictionary = primal.lower.transpose().remove_column(columns);
     linalg::scale_columns(&mut dictionary, &multipliers(data));
-    Ok(Problem { dictionary, targets, rank })
+    Ok(Problem { dictionary, targets, rank, residual: Some(primal.residual()) })
 }
 
 fn of_rows(kept: &KeptRows, data: &Description) -> Result<Problem<DualRows>> {
@@ -119,5 +144,10 @@ fn of_rows(kept: &KeptRows, data: &Description) -> Result<Problem<DualRows>> {
     let centre = data.target.mean * f64::from(data.intercept);
     let targets =
         Vector::from_fn(x.rows(), |row, _| (kept.y[row] - centre) * kept.weights[row].sqrt());
-    Ok(Problem { dictionary, targets, rank: x.rows() - usize::from(data.intercept) })
+    Ok(Problem {
+        dictionary,
+        targets,
+        rank: x.rows() - usize::from(data.intercept),
+        residual: None,
+    })
 }

@@ -2,9 +2,11 @@
 //! s = φᵀφ − φᵀΦΣΦᵀφ and q = φᵀr, and then steps among the best of them and the kept columns Φ.
 
 use super::column::{Column, Move};
+use super::dictionary::column_of;
 use super::likelihood::{Expansion, Kept, Likelihood, Survey};
 use super::sequential::Search;
 use super::sweep::Sweep;
+use crate::kernels::dot;
 use crate::linalg::{self, transposed};
 use crate::{Result, ensure_room, parallel};
 
@@ -17,6 +19,9 @@ const INITIAL_SHARE: f64 = 1e-3;
 const CANCELLED: f64 = 1e-6;
 /// A column deleted so often is going round in circles, as it can when no one function is climbed.
 const MOST_DELETIONS: u8 = 12;
+/// So is one whose ρ has changed direction so often. Its steps shrink on the way there.
+const MOST_TURNS: u8 = 72;
+const TURNS_PER_HALVING: u8 = 12;
 
 /// What has happened to one column.
 #[derive(Clone, Copy, Default)]
@@ -25,12 +30,16 @@ struct Record {
     /// Whether lowering its ρ was refused for lack of digits.
     refused: bool,
     rising: bool,
+    turns: u8,
     /// How many times its steps are halved.
     halvings: i8,
 }
 
 impl Record {
     fn allows(&self, column: Column, best: Move) -> bool {
+        if self.turns >= MOST_TURNS && column.ratio.is_finite() && best.ratio.is_finite() {
+            return false;
+        }
         let circling = column.ratio.is_infinite() && self.deletions >= MOST_DELETIONS;
         best.ratio > column.ratio || !(self.refused || circling)
     }
@@ -38,7 +47,9 @@ impl Record {
     /// An expansion moves with the mode, so full steps can overshoot back and forth for ever.
     fn damp(&mut self, old: f64, new: f64) -> f64 {
         let turned = std::mem::replace(&mut self.rising, new > old) != self.rising;
-        self.halvings = (self.halvings + if turned { 1 } else { -1 }).clamp(0, 8);
+        self.turns += u8::from(turned);
+        let fewest = (self.turns / TURNS_PER_HALVING) as i8;
+        self.halvings = (self.halvings + if turned { 1 } else { -1 }).clamp(fewest, 8);
         old * (new / old).powf(0.5_f64.powi(self.halvings.into()))
     }
 }
@@ -61,14 +72,15 @@ impl<'a> Climb<'a> {
     pub fn round<L: Likelihood>(&mut self, likelihood: &mut L, at: &mut Expansion) -> Result<bool> {
         let ((rows, columns), count) = (self.search.shape, self.kept.columns.len());
         let working = count + FEWEST_CANDIDATES.max(count / 2);
-        let needed = 4.0 * working as f64 * (rows + columns + working) as f64;
+        let needed = 8.0 * working as f64 * (rows + columns + working) as f64;
         ensure_room(needed, || format!("a search among {columns} columns with {count} kept"))?;
         let survey = likelihood.survey(&self.kept, at)?;
         let (mut candidates, enough) = self.shortlist(&survey, at, working - count)?;
         let (mut busy, initial) = (false, at.squares);
+        let (mut basis, mut overlaps) =
+            (likelihood.basis(&candidates), survey.overlaps.select_rows(&candidates));
         loop {
-            let mut sweep =
-                Sweep::new(&self.kept, at, &candidates, &likelihood.basis(&candidates))?;
+            let mut sweep = Sweep::new(&self.kept, at, &candidates, &basis, &overlaps)?;
             if !self.take_steps::<L>(&mut sweep, enough)? {
                 break;
             }
@@ -84,6 +96,8 @@ impl<'a> Climb<'a> {
             let pruned =
                 sweep.columns.iter().zip(sweep.ratios()).filter(|each| each.1.is_infinite());
             candidates = pruned.map(|(&column, _)| column).collect();
+            basis = likelihood.basis(&candidates);
+            overlaps = linalg::product(transposed(&basis), &at.basis)?;
         }
         if at.squares < 0.9 * initial {
             self.records.iter_mut().for_each(|record| record.refused = false);
@@ -100,14 +114,14 @@ impl<'a> Climb<'a> {
     ) -> Result<(Vec<usize>, f64)> {
         let (inverse, tolerance) =
             (linalg::invert_lower(&at.lower), self.search.stopping.tolerance);
-        let explained =
-            linalg::row_squares(&linalg::product(&survey.overlaps, transposed(&inverse))?);
+        let whitened = linalg::product(&inverse, transposed(&survey.overlaps))?;
+        let explained = |index| dot(column_of(&whitened, index), column_of(&whitened, index));
         let criterion = self.search.criterion(at.squares, &self.kept.ratios);
         let mut open: Vec<_> = survey.squares.iter().map(|&square| square > 0.0).collect();
         self.kept.columns.iter().for_each(|&column| open[column] = false);
         let rate = |index: usize| {
             let (sparsity, quality) =
-                (survey.squares[index] - explained[index], survey.scores[index]);
+                (survey.squares[index] - explained(index), survey.scores[index]);
             let column = Column { sparsity, quality, ratio: f64::INFINITY };
             let best = criterion.best_move(column);
             let allowed = self.records[index].allows(column, best);

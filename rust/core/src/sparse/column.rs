@@ -31,7 +31,9 @@ pub struct Move {
 #[derive(Clone, Copy)]
 pub struct Criterion {
     pub noise_precision: f64,
-    pub least_gain: f64,
+    /// The least gain for which a pruned column is added, and for which a kept one stays.
+    pub least_gains: [f64; 2],
+    pub least_ratio: f64,
     pub hyperprior: Hyperprior,
 }
 
@@ -48,16 +50,15 @@ impl Criterion {
             true => 0.5 * (strength / (1.0 + relative) - (1.0 + relative.recip()).ln()),
             false => 0.0,
         };
-        let best = self.best_relative(strength, sparsity);
-        let surplus = worth(best) - self.least_gain;
+        let best = self.best_relative(strength, sparsity).max(self.least_ratio / sparsity);
+        let least_gain = self.least_gains[usize::from(ratio.is_finite())];
+        let surplus = worth(best) - least_gain;
         let (ratio, gain) = match (ratio.is_finite(), surplus > 0.0) {
             (false, false) => (f64::INFINITY, 0.0),
             (false, true) => (best * sparsity, NEWCOMER_HANDICAP * surplus),
             (true, true) => (best * sparsity, self.improvement(column, best * sparsity)),
             (true, false) if sparsity <= 0.0 => (f64::INFINITY, f64::MAX),
-            (true, false) => {
-                (f64::INFINITY, self.least_gain - worth(best).min(worth(ratio / sparsity)))
-            }
+            (true, false) => (f64::INFINITY, least_gain - worth(best).min(worth(ratio / sparsity))),
         };
         Move { ratio, gain }
     }

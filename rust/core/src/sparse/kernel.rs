@@ -58,13 +58,16 @@ impl Kernel {
         x.ensure_columns(self.origin.len())?;
         z.ensure_columns(self.origin.len())?;
         x.ensure_usable()?;
+        z.ensure_usable()?;
         if out.is_empty() {
             return Ok(());
         }
         let (origin, multipliers) = (self.origin.as_slice(), self.multipliers.as_slice());
         let rows = DualRows::new(x, &vec![1.0; x.rows()], origin, multipliers)?;
         let lengths = squared_lengths(&rows);
-        let per_task = ((1 << 22) / x.columns().max(x.rows())).clamp(1, 64);
+        // Enough points to be worth a thread, and to pay for reading the rows.
+        let worthwhile = ((1 << 15) / x.rows()).max(x.columns().clamp(8, 64));
+        let per_task = ((1 << 22) / x.columns().max(x.rows())).clamp(1, worthwhile);
         let fill = |(task, out): (usize, &mut [f64])| {
             let points = self.points(z, task * per_task, out.len() / x.rows())?;
             out.copy_from_slice(rows.times(&points)?.as_slice());

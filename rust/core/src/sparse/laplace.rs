@@ -15,11 +15,14 @@ const MOST_STEPS: usize = 200;
 const MOST_HALVINGS: i32 = 50;
 
 pub struct Laplace {
-    dictionary: Matrix,
+    pub dictionary: Matrix,
     /// +1 for an event, and otherwise −1.
     signs: Vector,
     weights: Vector,
+    offsets: Vector,
     has_intercept: bool,
+    /// An intercept that cancels the offsets' mean, and the deviance there with no slopes.
+    fresh_start: (f64, f64),
     /// The last mode, from which the next search starts.
     intercept: f64,
     slopes: HashMap<usize, f64>,
@@ -37,9 +40,27 @@ struct Rows {
 }
 
 impl Laplace {
-    pub fn new(dictionary: Matrix, signs: Vector, weights: Vector, has_intercept: bool) -> Self {
-        let (slopes, rows) = Default::default();
-        Self { dictionary, signs, weights, has_intercept, intercept: 0.0, slopes, rows }
+    pub fn new(
+        dictionary: Matrix,
+        [signs, weights, offsets]: [Vector; 3],
+        has_intercept: bool,
+    ) -> Result<Self> {
+        let (slopes, rows, fresh_start) = Default::default();
+        let intercept = if has_intercept { -offsets.dot(&weights) / weights.sum() } else { 0.0 };
+        let mut new = Self {
+            dictionary,
+            signs,
+            weights,
+            offsets,
+            has_intercept,
+            fresh_start,
+            intercept,
+            slopes,
+            rows,
+        };
+        let start = new.rows_at(&Matrix::zeros(0, 0), intercept, &Vector::zeros(0))?;
+        new.fresh_start = (intercept, start.deviance);
+        Ok(new)
     }
 
     /// The intercept at the last mode, and its precision given the slopes.
@@ -48,7 +69,7 @@ impl Laplace {
     }
 
     /// The point about which these columns' slopes are independent of the intercept.
-    pub fn centres(&self, columns: &[usize]) -> Vector {
+    fn centres(&self, columns: &[usize]) -> Vector {
         let inverse = self.intercept().map_or(0.0, |(_, precision)| precision.recip());
         let sum =
             |column| dot(column_of(&self.dictionary, column), self.rows.curvatures.as_slice());
@@ -56,7 +77,7 @@ impl Laplace {
     }
 
     fn rows_at(&self, basis: &Matrix, intercept: f64, slopes: &Vector) -> Result<Rows> {
-        let mut margins = Vector::repeat(self.signs.len(), intercept);
+        let mut margins = self.offsets.add_scalar(intercept);
         add_combination(margins.as_mut_slice(), 1.0, basis, slopes);
         margins.component_mul_assign(&self.signs);
         let mut both = vec![0.0; 2 * margins.len()];
@@ -130,9 +151,9 @@ impl Likelihood for Laplace {
         let mut slopes = Vector::from_iterator(basis.ncols(), earlier);
         self.rows = self.rows_at(&basis, self.intercept, &slopes)?;
         // Losing a column can leave the last mode far out, where there is no curvature to go by.
-        if self.rows.deviance > 2.0 * std::f64::consts::LN_2 * self.weights.sum() {
-            (self.intercept, slopes) = (0.0, slopes * 0.0);
-            self.rows = self.rows_at(&basis, 0.0, &slopes)?;
+        if self.rows.deviance > self.fresh_start.1 {
+            (self.intercept, slopes) = (self.fresh_start.0, slopes * 0.0);
+            self.rows = self.rows_at(&basis, self.intercept, &slopes)?;
         }
         let mut here = self.expansion_at(kept, slopes)?;
         for _ in 0..MOST_STEPS {

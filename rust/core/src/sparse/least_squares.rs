@@ -4,7 +4,12 @@ use std::collections::HashMap;
 
 use super::dictionary::{Dictionary, column_of, extended, penalised_factor};
 use super::likelihood::{Expansion, Kept, Likelihood, Survey, add_combination, newton_step};
-use crate::{Matrix, Result, Vector, linalg};
+use crate::{Matrix, Result, Vector};
+
+/// Columns whose products are remembered, for each that is kept: deleted ones often come back.
+const REMEMBERED: usize = 4;
+/// The share of yᵀy left unexplained by a fit that counts as close.
+const CLOSE_FIT: f64 = 1e-4;
 
 pub struct LeastSquares<D> {
     dictionary: D,
@@ -13,8 +18,10 @@ pub struct LeastSquares<D> {
     targets: Vector,
     /// A sum of squares that no column explains, which keeps the noise above rounding.
     rounding: f64,
-    /// Φᵀφ for the columns kept at the last survey, and the place of each.
-    known: (Matrix, HashMap<usize, usize>),
+    /// Φᵀφ for the columns that have lately been kept.
+    known: HashMap<usize, Vec<f64>>,
+    /// Φᵀy, once a survey with nothing kept has found it.
+    with_targets: Vec<f64>,
 }
 
 impl<D: Dictionary> LeastSquares<D> {
@@ -27,8 +34,15 @@ impl<D: Dictionary> LeastSquares<D> {
     ) -> Self {
         // Errors of arithmetic are not spread over the rows, so one column could explain them all.
         let arithmetic = observations * (8.0 * f64::EPSILON).powi(2) * targets.norm_squared();
-        let known = (Matrix::zeros(0, 0), HashMap::new());
-        Self { dictionary, squares, targets, rounding: least_residual + arithmetic, known }
+        let (known, with_targets) = Default::default();
+        Self {
+            dictionary,
+            squares,
+            targets,
+            rounding: least_residual + arithmetic,
+            known,
+            with_targets,
+        }
     }
 }
 
@@ -55,21 +69,33 @@ impl<D: Dictionary> Likelihood for LeastSquares<D> {
     }
 
     fn survey(&mut self, kept: &Kept, expansion: &Expansion) -> Result<Survey> {
-        let (earlier, places) = &self.known;
-        let slots = kept.columns.iter().zip(0..);
-        let new: Vec<_> =
-            slots.clone().filter(|each| !places.contains_key(each.0)).map(|each| each.1).collect();
-        let vectors = extended(expansion.basis.select(&new), expansion.residual.as_slice());
-        let fresh = self.dictionary.overlaps(&vectors)?;
-        let mut overlaps = linalg::zeros(fresh.nrows(), kept.columns.len());
-        for (column, slot) in slots.clone() {
-            overlaps.column_mut(slot).copy_from_slice(match places.get(column) {
-                Some(&place) => column_of(earlier, place),
-                None => column_of(&fresh, new.partition_point(|&other| other < slot)),
-            });
+        let (columns, count) = (self.squares.len(), kept.columns.len());
+        if self.known.len() > REMEMBERED * count {
+            self.known.retain(|column, _| kept.columns.contains(column));
         }
-        self.known = (overlaps.clone(), slots.map(|(&column, slot)| (column, slot)).collect());
-        let scores = column_of(&fresh, new.len()).to_vec();
+        let is_new = |&slot: &usize| !self.known.contains_key(&kept.columns[slot]);
+        let new = Vec::from_iter((0..count).filter(is_new));
+        // Φᵀy − ΦᵀΦm spares a pass over Φ, but it cancels when the fit is close.
+        let spared = new.is_empty()
+            && !self.with_targets.is_empty()
+            && expansion.squares > CLOSE_FIT * self.targets.norm_squared();
+        let mut scores = self.with_targets.clone();
+        if !spared {
+            let vectors = extended(expansion.basis.select(&new), expansion.residual.as_slice());
+            let fresh = self.dictionary.overlaps(&vectors)?;
+            for (place, &slot) in new.iter().enumerate() {
+                self.known.insert(kept.columns[slot], column_of(&fresh, place).to_vec());
+            }
+            scores = column_of(&fresh, new.len()).to_vec();
+        }
+        let mut values = Vec::with_capacity(columns * count);
+        kept.columns.iter().for_each(|column| values.extend_from_slice(&self.known[column]));
+        let overlaps = Matrix::from_vec(columns, count, values);
+        if spared {
+            add_combination(&mut scores, -1.0, &overlaps, &expansion.mean);
+        } else if count == 0 {
+            self.with_targets = scores.clone();
+        }
         Ok(Survey { overlaps, scores, squares: self.squares.clone() })
     }
 }

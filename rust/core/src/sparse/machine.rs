@@ -4,14 +4,21 @@
 use std::f64::consts::TAU;
 
 use super::ard::{Ard, Problem, centres, multiplier};
+use super::dictionary::Dictionary;
 use super::kernel::{Kernel, take};
 use super::laplace::Laplace;
 use super::sequential::{Search, Stopping};
 use super::solution::{Layout, SparsePosterior, Units};
-use crate::data::{Dataset, Spread};
+use super::toll::Toll;
+use crate::classify::{self, Cases, Family, Method, PriorChoice};
+use crate::data::{Dataset, Spread, Table};
 use crate::kernels::{dispatch, dot};
 use crate::linear::{Description, Hyperprior};
+use crate::prior::PrecisionRoot;
 use crate::{Matrix, Result, Vector, ensure, ensure_room, linalg, parallel};
+
+/// The widest prior that a classifier prefers for a standardised column, in log-odds.
+const WEAK_DEVIATION: f64 = 2.5;
 
 #[derive(Clone, Copy)]
 pub struct Machine<'a> {
@@ -36,13 +43,17 @@ impl Machine<'_> {
         let description =
             Description { intercept, weight: data.weights.total, rows, columns, target };
         let (prior_hyperprior, noise_hyperprior) = Default::default();
-        let ard =
-            Ard { intercept, least_gain: Some(0.0), prior_hyperprior, noise_hyperprior, stopping };
-        ard.solve(Problem { dictionary, targets, rank: rows }, &description, Layout::KeptColumns)
+        let ard = Ard { intercept, least_gain: None, prior_hyperprior, noise_hyperprior, stopping };
+        ard.solve(
+            Problem { dictionary, targets, rank: rows, residual: None },
+            &description,
+            Layout::KeptColumns,
+        )
     }
 
     /// y is 1 for an event, and otherwise 0.
-    pub fn classify(&self, data: &Dataset) -> Result<SparsePosterior> {
+    pub fn classify(&self, cases: &Cases) -> Result<SparsePosterior> {
+        let data = &cases.data;
         let (dictionary, columns) = self.standardised_kernel(data)?;
         let (weights, events) = weights_and_targets(data);
         let has =
@@ -51,28 +62,59 @@ impl Machine<'_> {
         let search = Search {
             shape: dictionary.shape(),
             noise: None,
+            held_precision: 1.0,
             hyperprior: Hyperprior::default(),
-            least_gain: 0.0,
-            most_kept: usize::MAX,
+            toll: Toll::Rising { observations: data.weights.total },
+            least_ratio: 0.0,
+            preferred_least_ratio: WEAK_DEVIATION.powi(-2),
+            most_kept: data.weights.counted,
+            rank: data.weights.counted,
             stopping: self.stopping,
         };
         let signs = events.map(|event| 2.0 * event - 1.0);
-        let mut likelihood = Laplace::new(dictionary, signs, weights, self.intercept);
-        let maximum = search.run(&mut likelihood, data.weights.counted)?;
+        let offsets =
+            Vector::from_fn(signs.len(), |row, _| cases.offset.map_or(0.0, |all| all.get(row)));
+        let mut likelihood = Laplace::new(dictionary, [signs, weights, offsets], self.intercept)?;
+        let maximum = search.run(&mut likelihood)?;
 
         let scales =
             Vector::from_fn(columns.len(), |index, _| columns[index].scale(self.intercept));
-        let (mut centres, kept) = (centres(&columns, self.intercept), &maximum.kept.columns);
-        let shifts = likelihood.centres(kept);
-        kept.iter()
-            .zip(&shifts)
-            .for_each(|(&column, shift)| centres[column] += shift * scales[column]);
-        let rise = shifts.dot(&maximum.expansion.mean);
-        let intercept = likelihood.intercept().map(|(mode, precision)| (mode + rise, precision));
+        let (centres, intercept) = (centres(&columns, self.intercept), likelihood.intercept());
         let evidence_constant =
             intercept.map_or(0.0, |(_, precision)| 0.5 * (TAU / precision).ln());
         let units = Units { centres, scales, target_scale: 1.0, intercept, evidence_constant };
-        units.restore(maximum, Layout::KeptColumns)
+        let mut fit = units.restore(maximum, Layout::KeptColumns)?;
+        if !fit.kept.is_empty() {
+            let mut values = likelihood.dictionary.select(&fit.kept);
+            for (mut column, &index) in values.column_iter_mut().zip(&fit.kept) {
+                column.apply(|value| *value = *value * units.scales[index] + units.centres[index]);
+            }
+            self.refit(&mut fit, &values, cases)?;
+        }
+        Ok(fit)
+    }
+
+    /// Logistic regression on the kept columns, at the learned precisions. Near separation Laplace's
+    /// Gaussian would blur the probabilities, and this goes on to the variational one.
+    fn refit(&self, fit: &mut SparsePosterior, values: &Matrix, cases: &Cases) -> Result<()> {
+        let (by_rows, count) = (values.transpose(), values.ncols());
+        let x = Table::from_rows(by_rows.as_slice(), count);
+        let root = Vector::from_column_slice(&fit.prior_precision).map(f64::sqrt);
+        let model = classify::Classifier {
+            family: Family::Logit,
+            intercept: self.intercept,
+            prior_mean: Vector::zeros(count),
+            prior: PriorChoice::Given(PrecisionRoot::Diagonal { root }),
+            standardize: false,
+            method: Method::Auto,
+            tolerance: 1e-5,
+            most_iterations: 200,
+        };
+        let found = model
+            .approximate(&Cases { data: Dataset { x: &x, ..cases.data }, offset: cases.offset })?;
+        (fit.coefficients, fit.variational) = (found.gaussian, found.variational);
+        fit.converged &= found.converged;
+        Ok(())
     }
 
     /// The kernel matrix with its columns standardised, and their spreads before that.
@@ -105,16 +147,16 @@ impl Machine<'_> {
         ensure!(size > 0, "X has 0 sample(s), but at least 2 are needed");
         data.weights.ensure_some()?;
         data.y.ensure_usable("y")?;
+        let columns = x.columns();
+        ensure!(
+            self.kernel.is_some() || columns == size,
+            "a precomputed kernel must be square, but X is {size}×{columns}"
+        );
         ensure_room((size as f64).powi(2), || format!("the kernel matrix of {size} rows"))?;
         let (mut matrix, all) = (linalg::zeros(size, size), Vec::from_iter(0..size));
         if let Some(kernel) = self.kernel {
             kernel.evaluate(x, x, matrix.as_mut_slice())?;
         } else {
-            let columns = x.columns();
-            ensure!(
-                columns == size,
-                "a precomputed kernel must be square, but X is {size}×{columns}"
-            );
             take(x, &all, &all, matrix.as_mut_slice())?;
         }
         Ok(matrix)

@@ -15,6 +15,7 @@ mod machine;
 mod sequential;
 mod solution;
 mod sweep;
+mod toll;
 
 pub use ard::Ard;
 pub use kernel::{Formula, Kernel, Width, take};

@@ -1,21 +1,32 @@
 //! Tipping and Faul's (2003) sequential algorithm: add, re-estimate or delete the column that most
 //! raises  log evidence − least gain × columns kept.
 //!
-//! It departs from the paper in three ways.
+//! It departs from the paper in four ways.
 //! - Steps are taken within a working set of the kept columns and the most promising others, at a
 //!   cost free of n and d. All columns are surveyed between such rounds, by matrix products.
 //! - The ratios ρ = α/γ are held while the noise is updated, so γ = n/yᵀC⁻¹y follows every step.
-//! - Columns that matter only together cannot each pass a least gain above zero. So where the search
-//!   stops, some are let in free and then judged, and the outcome stands if it is better.
+//! - Signal that takes several columns together passes for noise, and stops the search early. So
+//!   from there it goes on with the noise held low and no least gain, and then as before; the
+//!   outcome stands if it is better.
+//! - Near separation the evidence hardly tells a few huge weights from more of moderate size, and
+//!   the second predict better. So a classifier prefers them.
 
 use super::climb::Climb;
 use super::column::Criterion;
 use super::likelihood::{Expansion, Kept, Likelihood};
+use super::toll::Toll;
 use crate::linear::Hyperprior;
 use crate::{Result, linalg};
 
-const MOST_LET_IN: usize = 32;
+const FEWEST_LET_IN: usize = 32;
+/// How many times more columns may stand in for those with huge weights.
+const MOST_SPREAD: usize = 4;
+const NOISE_UNDERSTATED: f64 = 4.0;
+/// An escape is tried again if it gained this much for each column kept.
+const WORTH_REPEATING: f64 = 0.1;
+/// Only the last ascent needs the full tolerance.
 const ROUGH_TOLERANCE: f64 = 1e-2;
+const LENIENT_TOLERANCE: f64 = 1e-1;
 
 #[derive(Clone, Copy)]
 pub struct Stopping {
@@ -34,10 +45,16 @@ pub struct Noise {
 pub struct Search {
     /// The numbers of rows and columns of Φ.
     pub shape: (usize, usize),
-    /// `None` holds γ at 1.
+    /// A bound on the number of independent columns.
+    pub rank: usize,
+    /// `None` holds γ at `held_precision`.
     pub noise: Option<Noise>,
+    pub held_precision: f64,
     pub hyperprior: Hyperprior,
-    pub least_gain: f64,
+    pub toll: Toll,
+    pub least_ratio: f64,
+    /// A bound on ρ that is imposed only if it costs little evidence.
+    pub preferred_least_ratio: f64,
     pub most_kept: usize,
     pub stopping: Stopping,
 }
@@ -52,24 +69,82 @@ pub struct Maximum {
     pub converged: bool,
 }
 
+impl Maximum {
+    /// A difference in log evidence that tuning a precision for each column does not account for.
+    fn clear_gain(&self) -> f64 {
+        2.0 * self.kept.columns.len() as f64
+    }
+}
+
 impl Search {
-    /// `rank` bounds the number of independent columns.
-    pub fn run(&self, likelihood: &mut impl Likelihood, rank: usize) -> Result<Maximum> {
-        let mut best = self.climb(likelihood, Kept::default(), 0)?;
-        while self.least_gain > 0.0 && best.converged {
-            let count = best.kept.columns.len();
-            let room = (rank.min(self.most_kept).saturating_sub(count) / 3).clamp(1, MOST_LET_IN);
-            let stopping = Stopping { tolerance: ROUGH_TOLERANCE, ..self.stopping };
-            let most_kept = self.most_kept.min(count + room);
-            let lenient = Self { least_gain: 0.0, most_kept, stopping, ..*self };
+    pub fn run(&self, likelihood: &mut impl Likelihood) -> Result<Maximum> {
+        let rough = self.no_finer_than(ROUGH_TOLERANCE);
+        let first = rough.climb(likelihood, Kept::default(), 0)?;
+        let best = rough.escape(likelihood, first)?;
+        let (least_ratio, mut steps) = (self.preferred_least_ratio, best.steps);
+        if best.converged && best.kept.ratios.iter().any(|&ratio| ratio < least_ratio) {
+            let (mut kept, most_kept) = (best.kept.clone(), MOST_SPREAD * best.kept.columns.len());
+            kept.ratios.iter_mut().for_each(|ratio| *ratio = ratio.max(least_ratio));
+            let other = Self { least_ratio, most_kept, ..rough }.climb(likelihood, kept, steps)?;
+            let is_clearly_worse = best.log_evidence - other.log_evidence > best.clear_gain();
+            if other.kept.columns.len() < most_kept && !is_clearly_worse {
+                return Self { least_ratio, ..*self }.climb(likelihood, other.kept, other.steps);
+            }
+            steps = other.steps;
+        }
+        self.climb(likelihood, best.kept, steps)
+    }
+
+    /// The better of `best` and the maximum that is reached by pruning from all of these columns.
+    pub fn run_backwards(
+        &self,
+        likelihood: &mut impl Likelihood,
+        all: Kept,
+        best: Maximum,
+    ) -> Result<Maximum> {
+        let other = self.climb(likelihood, all, best.steps)?;
+        let is_better = self.objective(&other) > self.objective(&best) + ROUGH_TOLERANCE;
+        Ok(if is_better { other } else { Maximum { steps: other.steps, ..best } })
+    }
+
+    /// Looks for a higher maximum than `best`, for as long as that pays.
+    fn escape(&self, likelihood: &mut impl Likelihood, mut best: Maximum) -> Result<Maximum> {
+        while best.converged
+            && let Some(lenient) = self.lenient(&best)
+        {
             let crowded = lenient.climb(likelihood, best.kept.clone(), best.steps)?;
             let other = self.climb(likelihood, crowded.kept, crowded.steps)?;
-            if self.objective(&other) <= self.objective(&best) + ROUGH_TOLERANCE {
+            let gain = self.objective(&other) - self.objective(&best);
+            // Small gains in Laplace's evidence make for worse predictions.
+            let needed = if self.noise.is_some() { ROUGH_TOLERANCE } else { other.clear_gain() };
+            if gain <= needed {
                 return Ok(Maximum { steps: other.steps, ..best });
             }
             best = other;
+            if gain <= 1.0 + WORTH_REPEATING * best.kept.columns.len() as f64 {
+                break;
+            }
         }
         Ok(best)
+    }
+
+    fn no_finer_than(&self, tolerance: f64) -> Self {
+        let tolerance = tolerance.max(self.stopping.tolerance);
+        Self { stopping: Stopping { tolerance, ..self.stopping }, ..*self }
+    }
+
+    /// A search that lets in more columns than `best` has, if there is room for any.
+    fn lenient(&self, best: &Maximum) -> Option<Self> {
+        let count = best.kept.columns.len();
+        let room =
+            self.most_kept.saturating_sub(count).div_ceil(3).min(self.rank.saturating_sub(count));
+        (room > 0).then_some(Self {
+            noise: None,
+            held_precision: NOISE_UNDERSTATED * best.noise_precision,
+            toll: Toll::Flat(0.0),
+            most_kept: count + room.min(count.max(FEWEST_LET_IN)),
+            ..self.no_finer_than(LENIENT_TOLERANCE)
+        })
     }
 
     fn climb(&self, likelihood: &mut impl Likelihood, kept: Kept, steps: usize) -> Result<Maximum> {
@@ -88,7 +163,7 @@ impl Search {
         let Hyperprior { shape, rate } =
             self.noise.map(|noise| noise.hyperprior).unwrap_or_default();
         let of_noise = shape * maximum.noise_precision.ln() - rate * maximum.noise_precision;
-        maximum.log_evidence + of_noise - self.least_gain * maximum.kept.columns.len() as f64
+        maximum.log_evidence + of_noise - self.toll.of_all(maximum.kept.columns.len())
     }
 
     /// Whether so many columns are kept that γ creeps if it moves only while the ratios are held.
@@ -110,13 +185,16 @@ impl Search {
 
     /// The criterion at the best γ for these ratios.
     pub fn criterion(&self, squares: f64, ratios: &[f64]) -> Criterion {
-        let Self { least_gain, hyperprior, .. } = *self;
-        let noise_precision = self.noise.map_or(1.0, |Noise { observations, hyperprior: own }| {
-            let kept = ratios.iter().filter(|ratio| ratio.is_finite());
-            let shape = own.shape + hyperprior.shape * kept.clone().count() as f64;
-            let rate = own.rate + hyperprior.rate * kept.sum::<f64>();
-            (observations + 2.0 * shape) / (squares + 2.0 * rate)
-        });
-        Criterion { noise_precision, least_gain, hyperprior }
+        let Self { toll, least_ratio, hyperprior, .. } = *self;
+        let kept = ratios.iter().filter(|ratio| ratio.is_finite());
+        let count = kept.clone().count();
+        let noise_precision =
+            self.noise.map_or(self.held_precision, |Noise { observations, hyperprior: own }| {
+                let shape = own.shape + hyperprior.shape * count as f64;
+                let rate = own.rate + hyperprior.rate * kept.sum::<f64>();
+                (observations + 2.0 * shape) / (squares + 2.0 * rate)
+            });
+        let least_gains = [toll.of_last(count + 1), toll.of_last(count)];
+        Criterion { noise_precision, least_gains, least_ratio, hyperprior }
     }
 }

@@ -15,6 +15,8 @@ pub struct SparsePosterior {
     pub log_evidence: f64,
     pub steps: usize,
     pub converged: bool,
+    /// Whether a classifier went on from Laplace's Gaussian to the variational one.
+    pub variational: bool,
 }
 
 /// Which coefficients a posterior covers.
@@ -75,6 +77,7 @@ impl Units {
             noise_precision,
             steps,
             converged,
+            variational: false,
         })
     }
 }

@@ -29,11 +29,17 @@ pub struct Sweep {
 }
 
 impl Sweep {
-    /// `basis` holds the columns that `candidates` lists.
-    pub fn new(kept: &Kept, at: &Expansion, candidates: &[usize], basis: &Matrix) -> Result<Self> {
+    /// `basis` holds the columns that `candidates` lists, and `overlaps` their products with the kept.
+    pub fn new(
+        kept: &Kept,
+        at: &Expansion,
+        candidates: &[usize],
+        basis: &Matrix,
+        overlaps: &Matrix,
+    ) -> Result<Self> {
         let (old, new) = (kept.columns.len(), candidates.len());
         let (last, inverse) = (old + new, linalg::invert_lower(&at.lower));
-        let whitened = linalg::product(&inverse, &linalg::product(transposed(&at.basis), basis)?)?;
+        let whitened = linalg::product(&inverse, transposed(overlaps))?;
         let unexplained = linalg::gram(transposed(basis))? - linalg::gram(transposed(&whitened))?;
         let mut lower = linalg::zeros(last + 1, last + 1);
         lower.view_mut((0, 0), (old, old)).copy_from(&-linalg::gram(transposed(&inverse))?);

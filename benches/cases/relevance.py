@@ -1,0 +1,99 @@
+"""Automatic relevance determination and relevance vector machines."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from benches.case import Case, Contender, Data, Group
+
+HELD_OUT = 2_000
+NO_ERROR = Contender("held-out y", "relevance.no_error")
+
+
+def few_effects(rows: int, columns: int, effects: int = 10) -> Data:
+    rng = np.random.default_rng(0)
+    X = rng.standard_normal((rows, columns))
+    return Data(X, X[:, :effects] @ rng.uniform(1, 2, effects) + rng.standard_normal(rows))
+
+
+def friedman(rows: int) -> Data:
+    from sklearn.datasets import make_friedman1
+
+    return Data(*make_friedman1(rows, noise=1.0, random_state=0))
+
+
+def moons(rows: int) -> Data:
+    from sklearn.datasets import make_moons
+
+    return Data(*make_moons(rows, noise=0.3, random_state=0))
+
+
+def ard(rows: int, columns: int, target: float | None, effects: int = 10, **own: Any) -> Case:
+    def contender(name: str, module: str, **options: Any) -> Contender:
+        options |= {"estimator": f"{module}.ARDRegression", "rows": rows}
+        return Contender(name, "relevance.fit", options)
+
+    return Case(
+        f"ARD, {rows:,}×{columns:,}, {effects} effects" + (", min_gain=0" if own else ""),
+        partial(few_effects, rows + HELD_OUT, columns, effects),
+        contender("bayesfast", "bayesfast", **own),
+        None,
+        (contender("scikit-learn", "sklearn.linear_model"),),
+        oracle=NO_ERROR,
+        target=target,
+    )
+
+
+def machine(
+    name: str,
+    data: Callable[[int], Data],
+    rows: int,
+    target: float | None = None,
+    held_out: int = HELD_OUT,
+    **options: Any,
+) -> Case:
+    """With `each`, it times calls of `predict` on that many rows."""
+    ours, theirs = ("Classifier", "RVC") if data is moons else ("Regressor", "RVR")
+    options |= {"rows": rows, "gamma": 1.0 if data is moons else 0.2, "fit_intercept": True}
+    adapter = "relevance.predict" if "each" in options else "relevance.fit"
+    return Case(
+        name,
+        partial(data, rows + held_out),
+        Contender(
+            "bayesfast", adapter, options | {"estimator": f"bayesfast.RelevanceVector{ours}"}
+        ),
+        None,
+        (Contender("fastrvm", adapter, options | {"estimator": f"fastrvm.{theirs}"}),),
+        oracle=NO_ERROR,
+        target=target,
+    )
+
+
+GROUPS = (
+    Group(
+        "ard",
+        "Automatic relevance determination; the error is the RMS on held-out rows",
+        (
+            ard(100_000, 100, 10),
+            ard(2_000, 500, 10),
+            ard(2_000, 500, 10, min_gain=0),
+            ard(200, 2_000, 10),
+            ard(5_000, 300, None, effects=300),
+            ard(100, 10, None, effects=3),
+        ),
+    ),
+    Group(
+        "relevance-vectors",
+        "Relevance vector machines; the error is the held-out RMS, or the share misclassified",
+        (
+            machine("regression, Friedman 1, 2,000 rows", friedman, 2_000, 3),
+            machine("regression, 500 rows", friedman, 500),
+            machine("classification, moons, 2,000 rows", moons, 2_000, 10),
+            machine("classification, 300 rows", moons, 300),
+            machine("predict one row", friedman, 1_000, held_out=500, each=1),
+            machine("predict 200,000 rows", friedman, 1_000, held_out=200_000, each=200_000),
+        ),
+    ),
+)

@@ -1,0 +1,134 @@
+"""Predictions by blocks of rows, since all their kernel values may not fit in memory."""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from .. import _core
+from .._arguments import Floats
+from .._classify.predictive import BinaryPredictive
+from .._input import Columns, Csr, Matrix, count_rows
+from .._input.matrix import Array
+from .._loo import LooResult
+from .._posterior import Posterior
+from .._regress import ClosedFormPredictive
+
+BLOCK_NUMBERS = 1 << 20
+FEWEST_ROWS = 64
+
+
+class Blocks(NamedTuple):
+    """``evaluate`` turns rows into their kernel values, at most ``width`` for each."""
+
+    evaluate: Callable[[Matrix], Array]
+    width: int
+
+    def each(self, rows: Matrix) -> Iterator[tuple[Array, slice]]:
+        """Each block's kernel values, and its span of rows."""
+        n_rows = count_rows(rows)
+        size = max(BLOCK_NUMBERS // max(self.width, _numbers_in_a_row(rows), 1), FEWEST_ROWS)
+        if n_rows <= size:
+            yield self.evaluate(rows), slice(None)
+            return
+        ensure_usable(rows)  # so that a message counts rows from the first block
+        for first in range(0, n_rows, size):
+            span = slice(first, min(first + size, n_rows))
+            yield self.evaluate(_slice(rows, span)), span
+
+    def map(self, rows: Matrix, work: Callable[[Array, slice], Array]) -> Array:
+        results = [work(values, span) for values, span in self.each(rows)]
+        return results[0] if len(results) == 1 else np.concatenate(results)
+
+
+class BlockedRegression(NamedTuple):
+    whole: ClosedFormPredictive
+    blocks: Blocks
+
+    @property
+    def posterior(self) -> Posterior:
+        return self.whole.posterior
+
+    def mean(self, rows: Matrix) -> Floats:
+        return self.blocks.map(rows, lambda values, _: self.whole.mean(values))
+
+    def mean_and_std(self, rows: Matrix) -> tuple[Floats, Floats]:
+        both = self.blocks.map(rows, lambda values, _: np.array(self.whole.mean_and_std(values)).T)
+        return both[:, 0], both[:, 1]
+
+    def cov(self, rows: Matrix) -> Floats:
+        return self.whole.cov(self.blocks.evaluate(rows))
+
+    def interval(self, rows: Matrix, level: float, noisy: bool) -> Floats:
+        return self.blocks.map(rows, lambda values, _: self.whole.interval(values, level, noisy))
+
+    def sample(self, rows: Matrix, size: int, rng: np.random.Generator) -> Floats:
+        draws = self.posterior.sample(size, rng)
+        means = self.blocks.map(rows, lambda values, _: _core.predict_draws(draws, values))
+        means += rng.normal(0.0, self.whole.noise_scale, means.shape)
+        return means
+
+    def log_density(self, rows: Matrix, observed: Array) -> Floats:
+        return self.blocks.map(
+            rows, lambda values, span: self.whole.log_density(values, observed[span])
+        )
+
+    def leave_one_out(self, rows: Matrix, observed: Array, weights: Array | None) -> LooResult:
+        return self.whole.leave_one_out(self.blocks.evaluate(rows), observed, weights)
+
+
+class BlockedClassification(BinaryPredictive):
+    """Its ``rows`` are those of X, and not yet their kernel values."""
+
+    blocks: Blocks
+
+    def log_odds(self, approximation: str = "exact") -> Floats:
+        return self._joined(lambda block: block.log_odds(approximation))
+
+    def interval(self, level: float) -> Floats:
+        return self._joined(lambda block: block.interval(level))
+
+    def sample(self, size: int, rng: np.random.Generator) -> Array:
+        draws = self.posterior.sample(size, rng)
+        predictors = self._joined(lambda block: _core.predict_draws(draws, block.rows))
+        return rng.random(predictors.shape) < self._probability(predictors)
+
+    def _log_odds_of(self, draws: Floats, approximation: str) -> Floats:
+        return self._joined(lambda block: block._log_odds_of(draws, approximation))
+
+    def _joined(self, work: Callable[[BinaryPredictive], Floats]) -> Floats:
+        def of_block(values: Array, span: slice) -> Floats:
+            offset = None if self.offset is None else self.offset[span]
+            return work(BinaryPredictive(self.posterior, self.link, values, offset))
+
+        return self.blocks.map(self.rows, of_block)
+
+
+def ensure_usable(rows: Matrix) -> None:
+    """Refuses NaN and infinity, which taking even no values from X does."""
+    _core.take_transposed(rows, [], [])
+
+
+def _numbers_in_a_row(rows: Matrix) -> int:
+    if isinstance(rows, Csr):
+        return len(rows.data) // max(count_rows(rows), 1)
+    return len(rows.names) if isinstance(rows, Columns) else rows.shape[1]
+
+
+def _slice(rows: Matrix, span: slice) -> Matrix:
+    if isinstance(rows, Csr):
+        starts = rows.indptr[span.start : span.stop + 1]
+        entries = slice(starts[0], starts[-1])
+        return Csr(rows.n_columns, starts - starts[0], rows.indices[entries], rows.data[entries])
+    if isinstance(rows, Columns):
+        columns = [(list(_slice_chunks(chunks, span)), width) for chunks, width in rows.columns]
+        return Columns(span.stop - span.start, columns, rows.names)
+    return rows[span]
+
+
+def _slice_chunks(chunks: list[Array], span: slice) -> Iterator[Array]:
+    first = 0
+    for chunk in chunks:
+        if first < span.stop and first + len(chunk) > span.start:
+            yield chunk[max(span.start - first, 0) : span.stop - first]
+        first += len(chunk)
