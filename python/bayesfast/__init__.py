@@ -1,6 +1,6 @@
 """Bayesian linear and logistic regression: the full posterior, faster than a point estimate."""
 
-from . import _threads
+from . import _threads, plot
 from ._batches import SufficientStatistics, parquet_batches
 from ._classify import BayesianLogisticRegression, BayesianProbitRegression
 from ._core import __version__
@@ -27,6 +27,7 @@ __all__ = [
     "compare",
     "metropolis_hastings",
     "parquet_batches",
+    "plot",
 ]
 
 _threads.register()
