@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 export VIRTUAL_ENV := $(abspath $(VENV))
 export PYO3_PYTHON := $(abspath $(BIN)/python)
 
-.PHONY: demo test lint bench build
+.PHONY: demo test lint bench build dist-check
 
 demo: $(VENV)/demo.installed build
 	$(BIN)/python examples/demo.py
@@ -26,6 +26,10 @@ bench: $(VENV)/bench.installed build
 
 build: $(VENV)/demo.installed
 	$(BIN)/maturin develop --release
+
+# Installs the sdist, the wheel and the last commit, each into a clean environment, and runs them.
+dist-check:
+	$(PYTHON) tests/dist/check.py
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
