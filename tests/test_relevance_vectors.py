@@ -85,7 +85,6 @@ def test_classification_is_the_references_fixed_point_among_kept_columns(
         ).fit(*data)
         assert_same_posterior(model.posterior_, linear.posterior_, 10 * NEWTON_ERROR)
         assert model.method_ == linear.method_
-        assert_allclose(model.loo(*problem.data, offset).elpd, linear.loo(*data).elpd, rtol=1e-3)
     shifts = np.full(len(new), 0.3) if shifted else None
     expected = linear.predict_proba(here.columns(new), offset=shifts)
     assert_within(model.predict_proba(problem.new[0], offset=shifts), expected, 1e-4)

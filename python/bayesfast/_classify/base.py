@@ -13,8 +13,14 @@ from .._base import Estimator, Fitted
 from .._batches import lazy_on_dask
 from .._input import Matrix, count_rows, read_finite_vector, read_labels
 from .._input.matrix import Array
-from .._loo import LooResult, by_importance_sampling, read_training_weights
-from .._posterior import GaussianPosterior, Posterior, SampledPosterior, SoftmaxPosterior
+from .._loo import LooResult, by_importance_sampling, by_refits, read_training_weights
+from .._posterior import (
+    GaussianPosterior,
+    Posterior,
+    PrunedPosterior,
+    SampledPosterior,
+    SoftmaxPosterior,
+)
 from .predictive import APPROXIMATIONS, LINKS, BinaryPredictive, SoftmaxPredictive, refuse_classes
 
 
@@ -86,20 +92,25 @@ class Classifier(ClassifierMixin, Estimator[FitT]):  # type: ignore[misc]
     def loo(
         self, X: object, y: object, sample_weight: object = None, offset: object = None
     ) -> LooResult:
-        """How well each training label is predicted from the other rows, without refitting.
+        """How well each training label is predicted from the others; see `bayesfast.compare`.
 
         A Gaussian fit takes one Newton step away from each row, with its prior held as it is. For
-        draws it is by Pareto-smoothed importance sampling, which needs the "arviz" extra.
+        draws it is by Pareto-smoothed importance sampling, which needs the "arviz" extra. A
+        relevance vector machine is fitted again: once a row up to 100 rows, and otherwise in folds.
 
         Parameters
         ----------
         X, y, sample_weight, offset
             All that the model was fitted on. Of a row with weight 2, one copy is left out.
         """
+        if offset is not None and not self._fit.has_offset:
+            raise ValueError("The model was fitted without an offset, so loo takes none.")
         classes, predictive = self._open(X, offset)
         posterior, rows = predictive.posterior, predictive.rows
         codes = _read_codes(y, classes, rows)
         weights = read_training_weights(sample_weight, rows, codes, posterior._background.tally)
+        if isinstance(posterior, PrunedPosterior):
+            return by_refits(self, X, classes.take(codes), codes, weights, offset=offset)
         if isinstance(predictive, BinaryPredictive):
             family, shifts = predictive.link.family, predictive.offset
         else:

@@ -183,7 +183,7 @@ class LinkClassifier(Classifier[ClassifierFit]):
         fit = self._solve(
             schema, labels, offset is not None, lambda model, _: model.update(prior, rows)
         )
-        carry_over(fit.posterior, earlier and earlier.posterior)
+        carry_over(fit.posterior, earlier.posterior if earlier else None)
         if earlier is None:
             return fit
         evidence = earlier.log_evidence + fit.log_evidence

@@ -64,12 +64,12 @@ class LinearEstimator(SummaryRegressor[LinearFit | SampledRidgeFit]):
         fit.solve()
         return fit
 
-    def _leave_one_out(
+    def _closed_form_loo(
         self, fit: LinearFit | SampledRidgeFit, rows: Matrix, observed: Array, sample_weight: object
-    ) -> LooResult:
+    ) -> LooResult | None:
         if isinstance(fit, LinearFit):
             return fit.leave_one_out(rows, observed, sample_weight)
-        return super()._leave_one_out(fit, rows, observed, sample_weight)
+        return None
 
     def _forgetting(self) -> float:
         return check.positive(self.forgetting, "forgetting", most=1)

@@ -13,7 +13,6 @@ from .._input.matrix import Array
 from .._loo import LooResult, read_training_weights
 from .._posterior import Background, GaussianPosterior, NormalGammaPosterior, Tally
 from .._regress import ClosedFormPredictive
-from .._regress.predictive import AT_LEARNED_PRECISIONS
 from .._state import State
 
 
@@ -59,7 +58,7 @@ class LinearFit:
         result, tally = self.solve()[0], Tally.of_summary(self.model.summary())
         weights = read_training_weights(sample_weight, rows, observed, tally)
         pointwise = self.model.leave_one_out(result, (rows, observed, weights))
-        method = AT_LEARNED_PRECISIONS if result.noise_gamma is None else "closed form"
+        method = "closed form" + ", at the fitted precisions" * (result.noise_gamma is None)
         return LooResult._of(pointwise, observed, weights, method, labels=False)
 
     def to_state(self) -> State:

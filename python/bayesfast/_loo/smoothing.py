@@ -74,5 +74,5 @@ def _log_sums(logs: Floats) -> Floats:
     """log Σ exp of each row, which is overwritten; SciPy's is several times slower."""
     highest = logs.max(axis=1)
     logs -= highest[:, None]
-    sums: Floats = np.exp(logs, out=logs).sum(axis=1)
-    return np.add(highest, np.log(sums))
+    sums: Floats = highest + np.log(np.exp(logs, out=logs).sum(axis=1))
+    return sums

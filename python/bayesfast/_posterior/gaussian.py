@@ -165,7 +165,7 @@ class NormalGammaPosterior(GaussianPosterior, kind="normal_gamma"):
         return draws, factors
 
     def _cumulative(self, standardised: Floats) -> Floats:
-        return special.stdtr(self.df, standardised)
+        return np.asarray(special.stdtr(self.df, standardised), np.float64)
 
     def _like(self, schema: Schema, gaussian: _core.Gaussian) -> GaussianPosterior:
         return NormalGammaPosterior(schema, gaussian, self.df, self._noise_gamma)

@@ -10,9 +10,10 @@ from .._base import Estimator, Fitted
 from .._batches import lazy_on_dask
 from .._input import Matrix, read_finite_vector
 from .._input.matrix import Array
-from .._loo import LooResult, read_training_weights
+from .._loo import LooResult, by_refits, read_training_weights
 from .._posterior import Posterior
 from .predictive import Predictive
+from .sampled import SampledPredictive
 
 
 class RegressorFit(Fitted, Protocol):
@@ -60,10 +61,11 @@ class Regressor(RegressorMixin, Estimator[FitT]):  # type: ignore[misc]
         return predictive.log_density(rows, read_finite_vector(y, "y", rows))
 
     def loo(self, X: object, y: object, sample_weight: object = None) -> LooResult:
-        """How well each training row is predicted from the others, without refitting.
+        """How well each training row is predicted from the others; see `bayesfast.compare`.
 
-        It is in closed form, with any learned precisions held at their fitted values. For draws
-        it is by Pareto-smoothed importance sampling, which needs the "arviz" extra.
+        Linear regression and the ridge have a closed form. Draws take Pareto-smoothed importance
+        sampling, which needs the "arviz" extra. A Gaussian fit that learns a precision for every
+        coefficient is fitted again: once a row up to 100 rows, and otherwise in 10 to 100 folds.
 
         Parameters
         ----------
@@ -71,8 +73,15 @@ class Regressor(RegressorMixin, Estimator[FitT]):  # type: ignore[misc]
             All that the model was fitted on. Of a row with weight 2, one copy is left out.
         """
         fit = self._fit
-        rows = self._read(X, fit)
-        return self._leave_one_out(fit, rows, read_finite_vector(y, "y", rows), sample_weight)
+        predictive, rows = fit.predictive, self._read(X, fit)
+        observed = read_finite_vector(y, "y", rows)
+        if closed_form := self._closed_form_loo(fit, rows, observed, sample_weight):
+            return closed_form
+        tally = predictive.posterior._background.tally
+        weights = read_training_weights(sample_weight, rows, observed, tally)
+        if isinstance(predictive, SampledPredictive):
+            return predictive.leave_one_out(rows, observed, weights)
+        return by_refits(self, X, observed, observed, weights)
 
     @property
     def posterior_(self) -> Posterior:
@@ -91,12 +100,10 @@ class Regressor(RegressorMixin, Estimator[FitT]):  # type: ignore[misc]
         posterior = self.posterior_
         return float(posterior.mean[0]) if posterior._has_intercept else 0.0
 
-    def _leave_one_out(
+    def _closed_form_loo(
         self, fit: FitT, rows: Matrix, observed: Array, sample_weight: object
-    ) -> LooResult:
-        tally = fit.predictive.posterior._background.tally
-        weights = read_training_weights(sample_weight, rows, observed, tally)
-        return fit.predictive.leave_one_out(rows, observed, weights)
+    ) -> LooResult | None:
+        return None
 
     def _open(self, X: object) -> tuple[Predictive, Matrix]:
         fit = self._fit

@@ -9,10 +9,7 @@ from .. import _core
 from .._arguments import Floats
 from .._input import Matrix
 from .._input.matrix import Array
-from .._loo import LooResult
 from .._posterior import GaussianPosterior, Posterior
-
-AT_LEARNED_PRECISIONS = "closed form, at the fitted precisions"
 
 
 class Predictive(Protocol):
@@ -30,8 +27,6 @@ class Predictive(Protocol):
     def sample(self, rows: Matrix, size: int, rng: np.random.Generator) -> Floats: ...
 
     def log_density(self, rows: Matrix, observed: Array) -> Floats: ...
-
-    def leave_one_out(self, rows: Matrix, observed: Array, weights: Array | None) -> LooResult: ...
 
 
 class ClosedFormPredictive(NamedTuple):
@@ -64,11 +59,6 @@ class ClosedFormPredictive(NamedTuple):
     def log_density(self, rows: Matrix, observed: Array) -> Floats:
         mean, scale = self._mean_and_scale(rows, 1.0)
         return self.posterior._log_density((observed - mean) / scale) - np.log(scale)
-
-    def leave_one_out(self, rows: Matrix, observed: Array, weights: Array | None) -> LooResult:
-        data = rows, observed, weights
-        pointwise = _core.leave_out_numbers(self.posterior._gaussian, self.noise_scale, data)
-        return LooResult._of(pointwise, observed, weights, AT_LEARNED_PRECISIONS, labels=False)
 
     def _mean_and_scale(
         self, rows: Matrix, factor: float, noisy: bool = True

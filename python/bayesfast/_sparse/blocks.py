@@ -10,7 +10,6 @@ from .._arguments import Floats
 from .._classify.predictive import BinaryPredictive
 from .._input import Columns, Csr, Matrix, count_rows
 from .._input.matrix import Array
-from .._loo import LooResult
 from .._posterior import Posterior
 from .._regress import ClosedFormPredictive
 
@@ -72,9 +71,6 @@ class BlockedRegression(NamedTuple):
         return self.blocks.map(
             rows, lambda values, span: self.whole.log_density(values, observed[span])
         )
-
-    def leave_one_out(self, rows: Matrix, observed: Array, weights: Array | None) -> LooResult:
-        return self.whole.leave_one_out(self.blocks.evaluate(rows), observed, weights)
 
 
 class BlockedClassification(BinaryPredictive):

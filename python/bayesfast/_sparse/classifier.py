@@ -1,6 +1,6 @@
 """Kernel classification that keeps a few of its training rows."""
 
-from typing import NamedTuple, Self
+from typing import Self
 
 from sklearn.utils import Tags
 
@@ -9,15 +9,8 @@ from .._classify.base import Classifier, check_classes, require_offset
 from .._classify.predictive import LINKS, BinaryPredictive, SoftmaxPredictive
 from .._input import learn_labels, read_finite_vector
 from .._input.matrix import Array
-from .._loo import LooResult
 from .blocks import BlockedClassification
 from .machine import MachineFit, RelevanceVectorMachine
-
-
-class _Whole(NamedTuple):
-    """Rows whose kernel values are wanted all at once."""
-
-    X: object
 
 
 class RelevanceVectorClassifier(Classifier[MachineFit], RelevanceVectorMachine):
@@ -79,15 +72,6 @@ class RelevanceVectorClassifier(Classifier[MachineFit], RelevanceVectorMachine):
         self._fitted = self._fit_machine(X, codes, sample_weight, classes, offset)
         return self
 
-    def loo(
-        self, X: object, y: object, sample_weight: object = None, offset: object = None
-    ) -> LooResult:
-        """How well each training label is predicted from the other rows, without refitting.
-
-        The relevance vectors and their precisions are held, so it flatters the model.
-        """
-        return super().loo(_Whole(X), y, sample_weight, offset)
-
     @property
     def method_(self) -> str:
         """The method that made the posterior: "laplace", or near separation "variational"."""
@@ -106,8 +90,6 @@ class RelevanceVectorClassifier(Classifier[MachineFit], RelevanceVectorMachine):
     def _open(
         self, X: object, offset: object
     ) -> tuple[Array, BinaryPredictive | SoftmaxPredictive]:
-        if isinstance(X, _Whole):
-            return super()._open(X.X, offset)
         fit = self._fit
         rows, blocks = self._read_in_blocks(X, fit)
         require_offset(fit, offset)

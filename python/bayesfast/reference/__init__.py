@@ -9,6 +9,7 @@ condition κ, expect a relative error of κ²ε. Past κ = 3e6 the columns count
 
 from .ard import ARDRegression
 from .gibbs import SampledRidge
+from .leave_out import leave_one_out
 from .linear import BayesianLinearRegression
 from .logistic import BayesianLogisticRegression, logistic_log_posterior
 from .metropolis import Chain, random_walk
@@ -33,6 +34,7 @@ __all__ = [
     "ShrinkageRegression",
     "SpikeSlabRegression",
     "kernel_matrix",
+    "leave_one_out",
     "logistic_log_posterior",
     "quadrature",
     "random_walk",

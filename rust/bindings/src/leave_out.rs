@@ -21,19 +21,6 @@ pub fn tally(py: Python, summary: &Summary) -> PyResult<(f64, f64)> {
     Ok((data.weight, data.weight * data.target.mean))
 }
 
-/// For a Gaussian posterior and a known noise sd.
-#[pyfunction]
-pub fn leave_out_numbers<'py>(
-    py: Python<'py>,
-    posterior: &Gaussian,
-    noise_scale: f64,
-    rows: (Predictors, Array, Option<Array>),
-) -> PyResult<Floats<'py>> {
-    let (x, noise) = (rows.0.table()?, (noise_scale, f64::INFINITY));
-    let data = dataset(&x, &rows.1, &rows.2)?;
-    filled(py, (x.rows(), 1), |[out]| posterior.0.leave_one_out(noise, &data, out)).map(|[out]| out)
-}
-
 #[pyfunction]
 pub fn leave_out_labels<'py>(
     py: Python<'py>,

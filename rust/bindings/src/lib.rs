@@ -31,8 +31,7 @@ mod _core {
     };
     #[pymodule_export]
     use crate::leave_out::{
-        leave_out_labels, leave_out_numbers, log_likelihoods_of_labels, log_likelihoods_of_numbers,
-        tally,
+        leave_out_labels, log_likelihoods_of_labels, log_likelihoods_of_numbers, tally,
     };
     #[pymodule_export]
     use crate::linear::{LinearModel, LinearPosterior, LinearSettings};

@@ -96,7 +96,7 @@ struct Audit {
 impl Gaussian {
     /// Each row's log density given the others; −∞ where they do not determine it. The Gaussian is
     /// the scale matrix of a Student-t, unless the degrees of freedom are infinite.
-    pub fn leave_one_out(
+    pub(crate) fn leave_one_out(
         &self,
         (scale, degrees_of_freedom): (f64, f64),
         data: &Dataset,
