@@ -10,7 +10,7 @@ from .. import _arguments as check
 from .. import _core, _prior_lines
 from .._arguments import RandomState
 from .._input import Schema
-from .._mcmc import MCMC
+from .._mcmc import MCMC, as_mcmc
 from .._posterior import GaussianPosterior, Tally
 from .._regress import ClosedFormPredictive, SampledFit, SummaryRegressor
 from .._state import State
@@ -117,11 +117,10 @@ class ShrinkageRegression(SummaryRegressor[SampledFit | ApproximateFit]):
         intercept = check.flag(self.fit_intercept, "fit_intercept")
         model = summary, (intercept, check.flag(self.standardize, "standardize")), self._prior()
         stopping = check.positive(self.tol, "tol"), check.count(self.max_iter, "max_iter")
-        method = MCMC() if isinstance(self.method, str) and self.method == "mcmc" else self.method
-        if isinstance(method, MCMC):
+        if mcmc := as_mcmc(self.method):
             sample = partial(_core.sample_shrinkage, *model)
-            return SampledFit.draw(schema, sample, method, self.random_state, self.progress)
-        check.choice(method, "method", "mcmc", "variational", "em")
+            return SampledFit.draw(schema, sample, mcmc, self.random_state, self.progress)
+        method = check.choice(self.method, "method", "mcmc", "variational", "em")
         found = _core.approximate_shrinkage(*model, (method, *stopping))
         if not found["converged"]:
             message = f"The {method} iteration did not converge. Raise max_iter or tol."

@@ -9,7 +9,7 @@ from .. import _arguments as check
 from .. import _core, _prior_lines
 from .._arguments import Floats, RandomState
 from .._input import Schema
-from .._mcmc import MCMC
+from .._mcmc import MCMC, as_mcmc
 from .._posterior import Tally
 from .._regress import SampledFit, SummaryRegressor
 
@@ -42,6 +42,7 @@ class SpikeSlabRegression(SummaryRegressor[SampledFit]):
         ``hyper_draws`` holds "noise_sd" and, if learned, "slab_variance" and "inclusion_prior".
     coef_, inclusion_probability_ : ndarray of shape (d,)
     intercept_, noise_precision_ : float
+    n_iter_ : int
     """
 
     _fitted_type = SampledFit
@@ -83,20 +84,21 @@ class SpikeSlabRegression(SummaryRegressor[SampledFit]):
         """One over the posterior mean of the noise variance."""
         return self._fit.noise_precision
 
+    @property
+    def n_iter_(self) -> int:
+        """Each chain's steps after warm-up."""
+        return self._fit.steps
+
     def _fit_summary(self, schema: Schema, summary: _core.Summary) -> SampledFit:
         intercept = check.flag(self.fit_intercept, "fit_intercept")
         design = intercept, check.flag(self.standardize, "standardize")
         sample = partial(_core.sample_spike_slab, summary, design, self._prior())
-        fit = SampledFit.draw(schema, sample, self._mcmc(), self.random_state, self.progress)
+        if (mcmc := as_mcmc(self.method)) is None:
+            raise ValueError(f"method must be 'mcmc' or a bayesfast.MCMC, not {self.method!r}.")
+        fit = SampledFit.draw(schema, sample, mcmc, self.random_state, self.progress)
         prior = _prior_lines.spike_slab(*self._prior(), self.standardize)
         fit.posterior._describe(prior, Tally.of_summary(summary))
         return fit
-
-    def _mcmc(self) -> MCMC:
-        if isinstance(self.method, MCMC):
-            return self.method
-        check.choice(self.method, "method", "mcmc")
-        return MCMC()
 
     def _prior(self) -> tuple[float | None, float | None]:
         share, variance = self.inclusion_prior, self.slab_variance

@@ -11,7 +11,7 @@ from .. import _arguments as check
 from .. import _core, _prior_lines
 from .._arguments import Floats, RandomState
 from .._input import Schema
-from .._mcmc import MCMC
+from .._mcmc import MCMC, as_mcmc
 from .._posterior import Tally
 from .._regress import SampledFit
 from .._state import State
@@ -98,7 +98,7 @@ class BayesianRidge(LinearEstimator):
         self.random_state = random_state
         self.progress = progress
 
-    @available_if(lambda self: self._mcmc() is None)  # type: ignore[untyped-decorator]
+    @available_if(lambda self: as_mcmc(self.method) is None)  # type: ignore[untyped-decorator]
     def partial_fit(self, X: object, y: object, sample_weight: object = None) -> Self:
         """Add rows, at O(d²) each. The result equals that of `fit` on all rows so far."""
         return super().partial_fit(X, y, sample_weight)
@@ -126,13 +126,8 @@ class BayesianRidge(LinearEstimator):
         fit = self._fit
         return fit.solve()[0].iterations if isinstance(fit, LinearFit) else fit.sampled.steps
 
-    def _mcmc(self) -> MCMC | None:
-        if isinstance(self.method, str):
-            return MCMC() if self.method == "mcmc" else None
-        return self.method if isinstance(self.method, MCMC) else None
-
     def _fit_summary(self, schema: Schema, summary: _core.Summary) -> LinearFit | SampledRidgeFit:
-        if (mcmc := self._mcmc()) is None:
+        if (mcmc := as_mcmc(self.method)) is None:
             return super()._fit_summary(schema, summary)
         sample = partial(_core.sample_ridge, summary, self._settings_for(schema))
         fit = SampledFit.draw(schema, sample, mcmc, self.random_state, self.progress)

@@ -1,7 +1,8 @@
 """The predictive, and the fitted record, of a regressor whose posterior is given by draws."""
 
 from collections.abc import Callable
-from functools import partial
+from dataclasses import dataclass
+from functools import cached_property, partial
 from types import SimpleNamespace
 from typing import Any, NamedTuple, Self
 
@@ -14,33 +15,31 @@ from .._input import Matrix, Schema
 from .._input.matrix import Array
 from .._loo import LooResult, by_importance_sampling
 from .._mcmc import MCMC, request
-from .._posterior import SampledPosterior
+from .._posterior import GaussianPosterior, SampledPosterior
 from .._progress import progress_bar
 from .._state import State
+from .predictive import ClosedFormPredictive
 
-DRAWS_AT_ONCE = 256
 
-
-class SampledPredictive(NamedTuple):
+@dataclass(frozen=True)
+class SampledPredictive:
     """The mixture, over the draws, of Gaussians with each draw's own noise."""
 
     posterior: SampledPosterior
+
+    @property
+    def noise_scale(self) -> float:
+        # The root mean square, since on wide data the precision has no posterior mean.
+        return float(np.sqrt(np.mean(self._draws[1] ** 2)))
 
     def mean(self, rows: Matrix) -> Floats:
         return _core.predict_draws(self.posterior.mean[None], rows)[:, 0]
 
     def mean_and_std(self, rows: Matrix) -> tuple[Floats, Floats]:
-        return self.mean(rows), _core.mixture_deviations(self._draws, rows)
+        return self._moments.mean_and_std(rows)
 
     def cov(self, rows: Matrix) -> Floats:
-        draws, noise = self._draws
-        joint = np.diag(np.full_like(self.mean(rows), noise @ noise))
-        for first in range(0, len(draws), DRAWS_AT_ONCE):
-            deviations = draws[first : first + DRAWS_AT_ONCE] - self.posterior.mean
-            block = _core.predict_draws(deviations, rows)
-            joint += block @ block.T
-        joint /= len(draws)
-        return joint
+        return self._moments.cov(rows)
 
     def interval(self, rows: Matrix, level: float, noisy: bool) -> Floats:
         if noisy:
@@ -62,13 +61,23 @@ class SampledPredictive(NamedTuple):
         logs = partial(_core.log_likelihoods_of_numbers, self._draws, rows, observed)
         return by_importance_sampling(self.posterior, logs, observed, weights, labels=False)
 
+    @cached_property
+    def _moments(self) -> ClosedFormPredictive:
+        """The Gaussian predictive that has the same means and covariances."""
+        posterior = self.posterior
+        intercept = bool(posterior._has_intercept)
+        gaussian = _core.gaussian_of_draws(posterior._pooled, posterior.mean, intercept)
+        return ClosedFormPredictive(
+            GaussianPosterior(posterior._schema, gaussian), self.noise_scale
+        )
+
     @property
     def _draws(self) -> tuple[Floats, Floats]:
         return self.posterior._pooled, self.posterior.hyper_draws["noise_sd"].ravel()
 
 
 class SampledFit(NamedTuple):
-    posterior: SampledPosterior
+    predictive: SampledPredictive
 
     @classmethod
     def draw(
@@ -87,15 +96,15 @@ class SampledFit(NamedTuple):
         hyper = chains["hyper_draws"].reshape(mcmc.chains, mcmc.draws, -1).transpose(2, 0, 1)
         chains["hyper_draws"] = dict(zip(chains["hyper_names"], hyper.copy(), strict=True))
         facts = {"sampler": "gibbs", "acceptance_rate": 1.0, "rows_per_step": 0.0}
-        return cls(SampledPosterior.from_run(schema, chains | facts, mcmc))
+        return cls(SampledPredictive(SampledPosterior.from_run(schema, chains | facts, mcmc)))
 
     @property
     def schema(self) -> Schema:
         return self.posterior._schema
 
     @property
-    def predictive(self) -> SampledPredictive:
-        return SampledPredictive(self.posterior)
+    def posterior(self) -> SampledPosterior:
+        return self.predictive.posterior
 
     @property
     def steps(self) -> int:
@@ -104,8 +113,7 @@ class SampledFit(NamedTuple):
 
     @property
     def noise_precision(self) -> float:
-        # On wide data the precision itself has no posterior mean.
-        return 1 / float(np.mean(self.posterior.hyper_draws["noise_sd"] ** 2))
+        return self.predictive.noise_scale**-2
 
     def to_state(self) -> State:
         return {"sampled": self.posterior._to_state()}
@@ -114,4 +122,4 @@ class SampledFit(NamedTuple):
     def from_state(cls, state: State) -> Self:
         posterior = SampledPosterior._from_state(state["sampled"])
         assert isinstance(posterior, SampledPosterior)
-        return cls(posterior)
+        return cls(SampledPredictive(posterior))

@@ -6,8 +6,8 @@ use bayesfast_core::gibbs::{
 };
 use bayesfast_core::linear::Hyperprior;
 use bayesfast_core::mcmc::Plan;
-use bayesfast_core::posterior::Mixture;
-use ndarray::Ix1;
+use bayesfast_core::posterior::{self, Mixture};
+use ndarray::{Ix1, Ix2};
 use numpy::{IntoPyArray, PyArrayMethods};
 use pyo3::prelude::*;
 
@@ -131,15 +131,16 @@ fn mixture<'a>((values, noise): &'a (Array, Array)) -> PyResult<Mixture<'a>> {
     Mixture::new(draws(values)?, slice::<f64, Ix1>(noise)?).map_err(raise)
 }
 
-/// The sd of a new observation at each row, given draws of the coefficients and of the noise sd.
+/// The Gaussian with the mean and covariance of a (draw, parameter) array.
 #[pyfunction]
-pub fn mixture_deviations<'py>(
-    py: Python<'py>,
-    sampled: (Array, Array),
-    x: Predictors,
-) -> PyResult<Floats<'py>> {
-    let (mixture, x) = (mixture(&sampled)?, x.table()?);
-    filled(py, (x.rows(), 1), |[out]| mixture.deviations(&x, out)).map(|[out]| out)
+pub fn gaussian_of_draws(
+    py: Python,
+    values: Array,
+    mean: Array,
+    intercept: bool,
+) -> PyResult<Gaussian> {
+    let (values, mean) = (slice::<f64, Ix2>(&values)?, slice::<f64, Ix1>(&mean)?);
+    Ok(Gaussian(detached(py, || posterior::gaussian_of_draws(values, mean, intercept))?.into()))
 }
 
 #[pyfunction]

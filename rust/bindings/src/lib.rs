@@ -26,7 +26,7 @@ mod _core {
     use crate::family::{Family, class_probabilities, class_probabilities_of_draws, probabilities};
     #[pymodule_export]
     use crate::gibbs::{
-        approximate_shrinkage, mixture_deviations, mixture_intervals, mixture_log_densities,
+        approximate_shrinkage, gaussian_of_draws, mixture_intervals, mixture_log_densities,
         sample_ridge, sample_shrinkage, sample_spike_slab,
     };
     #[pymodule_export]

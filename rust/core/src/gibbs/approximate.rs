@@ -8,7 +8,7 @@
 //!
 //! where τ is at its best, and 1/vⱼ ← E[1/vⱼ | eⱼ] raises it. EM takes eⱼ at the mode instead, and
 //! raises log p(y, β, σ² | τ). That has no maximum in τ, so EM keeps the variational one.
-//! Steps in log v are lengthened for as long as that pays (Salakhutdinov and Roweis 2003).
+//! Plain steps crawl on wide data, so a quasi-Newton step in log v is taken wherever it gains.
 
 use std::f64::consts::{LN_2, TAU};
 use std::sync::Arc;
@@ -16,6 +16,7 @@ use std::sync::Arc;
 use super::Columns;
 use super::conditional::Weighted;
 use super::prior::{Family, Global, Local, ShrinkagePrior};
+use super::quasi_newton::History;
 use crate::linear::{
     Hyperprior, LinearModel, LinearPosterior, Method, Reduced, Ridge, Settings, Summary, Update,
 };
@@ -24,6 +25,8 @@ use crate::{Result, Vector, ensure, parallel};
 
 /// EM sends some variances to zero; they stop at this share of τ².
 const LEAST_VARIANCE: f64 = 1e-24;
+/// The most that any log v moves at once.
+const LONGEST_STEP: f64 = 4.0;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Objective {
@@ -76,8 +79,9 @@ struct Search<'a> {
 
 struct Point {
     variances: Vec<f64>,
-    /// Where a plain step leads.
-    next: Vec<f64>,
+    /// The plain step in log v, times the `weights` that make it about the objective's gradient.
+    gradient: Vec<f64>,
+    weights: Vec<f64>,
     scale: f64,
     noise_variance: f64,
     objective: f64,
@@ -90,24 +94,41 @@ impl Search<'_> {
         (tolerance, most): (f64, usize),
     ) -> Result<(Point, Vec<f64>, bool)> {
         let mut point = self.evaluate(first)?.ok_or_else(crate::data::overflow)?;
-        let (mut objectives, mut length) = (vec![point.objective], 1.0);
+        let (mut objectives, mut history) = (vec![point.objective], History::default());
         while objectives.len() < most {
-            parallel::check_interrupt()?;
-            let pairs = point.variances.iter().zip(&point.next);
-            let ahead = pairs.map(|(now, next)| now * (next / now).powf(length).clamp(1e-6, 1e6));
-            let better =
-                self.evaluate(ahead.collect())?.filter(|new| new.objective > point.objective);
-            let gain = better.as_ref().map_or(0.0, |new| new.objective - point.objective);
-            if let Some(new) = better {
+            let (before, is_plain) = (point.objective, history.is_empty());
+            if let Some(new) = self.better(&point, &history)? {
+                let moves = new.variances.iter().zip(&point.variances).map(|(a, b)| (a / b).ln());
+                let falls = point.gradient.iter().zip(&new.gradient).map(|(a, b)| a - b);
+                history.record(moves.collect(), falls.collect());
                 objectives.push(new.objective);
                 point = new;
             }
-            if gain <= tolerance && length == 1.0 {
-                return Ok((point, objectives, true));
+            if point.objective - before <= tolerance {
+                if is_plain {
+                    return Ok((point, objectives, true));
+                }
+                history = History::default();
             }
-            length = if gain > tolerance { 2.0 * length } else { 1.0 };
         }
         Ok((point, objectives, false))
+    }
+
+    /// A higher point along the step that the history suggests.
+    fn better(&self, point: &Point, history: &History) -> Result<Option<Point>> {
+        let step = history.step(&point.gradient, &point.weights);
+        let least = LEAST_VARIANCE * point.scale.powi(2);
+        for length in [1.0, 0.25] {
+            parallel::check_interrupt()?;
+            let ahead = point.variances.iter().zip(&step).map(|(variance, step)| {
+                (variance * (length * step.clamp(-LONGEST_STEP, LONGEST_STEP)).exp()).max(least)
+            });
+            let found = self.evaluate(ahead.collect())?;
+            if found.as_ref().is_some_and(|new| new.objective > point.objective) {
+                return Ok(found);
+            }
+        }
+        Ok(None)
     }
 
     fn evaluate(&self, variances: Vec<f64>) -> Result<Option<Point>> {
@@ -130,9 +151,17 @@ impl Search<'_> {
         };
         let of_scale = self.global.log_density(scale.ln()) + self.global.log_constant();
         let objective = of_data + self.log_prior(&expected, scale) + of_scale;
-        let least = LEAST_VARIANCE * scale * scale;
-        let next = expected.iter().map(|&square| self.variance(square, scale).max(least)).collect();
-        Ok(Some(Point { variances, next, scale, noise_variance, objective }))
+        let weight = |variance: &f64| match self.local {
+            Local::Laplace => variance / (scale * scale),
+            _ => 1.0,
+        };
+        let weights: Vec<_> = variances.iter().map(weight).collect();
+        let each = expected.iter().zip(&variances).zip(&weights);
+        let gradient = each.map(|((&square, variance), weight)| {
+            weight * (self.variance(square, scale) / variance).max(LEAST_VARIANCE).ln()
+        });
+        let gradient = gradient.collect();
+        Ok(Some(Point { variances, gradient, weights, scale, noise_variance, objective }))
     }
 
     /// What integrating σ out, and the units of y, add to the log evidence.

@@ -77,10 +77,7 @@ impl<'a> Weighted<'a> {
 
 fn factor(mut matrix: Matrix, added: impl Fn(usize) -> f64) -> Option<Matrix> {
     (0..matrix.nrows()).for_each(|index| matrix[(index, index)] += added(index));
-    let diagonal = matrix.diagonal();
-    let lower = linalg::cholesky(matrix)?;
-    let is_sound = |index| lower[(index, index)].powi(2) > LEAST_PIVOT * diagonal[index];
-    (0..diagonal.len()).all(is_sound).then_some(lower)
+    linalg::sound_cholesky(matrix, LEAST_PIVOT)
 }
 
 impl Conditional<'_> {

@@ -7,7 +7,7 @@ use rand::SeedableRng;
 use super::random::normal;
 use crate::diagnostics::{Diagnostics, diagnose};
 use crate::linear::Reduced;
-use crate::mcmc::{Plan, Stream, can_converge, ensure_draws_fit, has_converged};
+use crate::mcmc::{Plan, Stream, can_converge, has_converged};
 use crate::posterior::all_finite;
 use crate::{Result, parallel};
 
@@ -60,8 +60,8 @@ struct Chains<'a, G: Gibbs> {
     each: Vec<(G::State, Stream)>,
 }
 
+/// The caller has checked, before any costly set-up, that the draws fit in memory.
 pub(super) fn run<G: Gibbs>(sampler: &G, plan: &Plan) -> Result<Run> {
-    ensure_draws_fit(plan, sampler.problem().columns() + 1)?;
     let mut chains = Chains::start(sampler, plan)?;
     let mut thin = plan.thin.unwrap_or(1);
     chains.warm_up(plan.warmup.unwrap_or(WARMUP_DRAWS.saturating_mul(thin)))?;
@@ -98,10 +98,11 @@ impl<'a, G: Gibbs> Chains<'a, G> {
         self.each.iter().map(|(state, _)| self.sampler.work(state)).fold(1.0, f64::max)
     }
 
-    /// The next run of steps, after which the calling thread is free for a moment.
+    /// The next run of steps, after which the calling thread is free for a moment. The first runs
+    /// are short, since the cost of a step may grow as a chain leaves its start.
     fn stretch(&self, done: &mut usize, steps: usize) -> Option<std::ops::Range<usize>> {
         let first = *done;
-        *done = steps.min(first + ((STRETCH_WORK / self.work()) as usize).max(1));
+        *done = steps.min(first + ((STRETCH_WORK / self.work()) as usize).clamp(1, first + 1));
         (first < steps).then_some(first..*done)
     }
 
@@ -134,13 +135,8 @@ impl<'a, G: Gibbs> Chains<'a, G> {
                     sampler.step(state, false, stream)?;
                     if (step + 1) % thin == 0 {
                         let hyper = &mut hyper[step / thin * hypers..][..hypers];
-                        record(
-                            sampler,
-                            state,
-                            &mut out[step / thin * width..][..width],
-                            hyper,
-                            stream,
-                        );
+                        let out = &mut out[step / thin * width..][..width];
+                        record(sampler, state, out, hyper, stream);
                     }
                 }
                 Ok(())

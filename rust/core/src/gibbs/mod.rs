@@ -5,7 +5,9 @@
 mod approximate;
 mod conditional;
 mod driver;
+mod pairs;
 mod prior;
+mod quasi_newton;
 mod random;
 mod ridge;
 mod shrinkage;

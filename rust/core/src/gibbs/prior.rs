@@ -10,12 +10,15 @@
 
 use std::f64::consts::{FRAC_2_PI, LN_2};
 
-use super::random::{exponential, gamma, normal, uniform};
+use super::random::{accepts, exponential, gamma, normal, uniform};
+use crate::kernels::{Lanes, Pack, dispatch};
 use crate::linear::{Hyperprior, Reduced};
 use crate::mcmc::Stream;
 
 /// Local variances stay within this factor of 1, where their products are normal numbers.
 const RANGE: f64 = 1e80;
+/// A column whose squared z-score is above this may belong in the horseshoe's tail.
+const SUGGESTIVE: f64 = 3.0;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Family {
@@ -66,12 +69,56 @@ impl ShrinkagePrior {
 }
 
 impl Local {
-    pub fn draw(self, stream: &mut Stream) -> f64 {
+    fn draw(self, stream: &mut Stream) -> f64 {
         bounded(match self {
             Self::StudentT { shape } => gamma(shape, stream).recip(),
             Self::Laplace => 2.0 * exponential(stream),
             Self::Horseshoe => (normal(stream) / normal(stream)).powi(2),
         })
+    }
+
+    /// A Metropolis update of w from an independent proposal, with its coefficient integrated out.
+    /// The likelihood is (1 + cw)^(−½)·exp(½qw/(1 + cw)), where c is `own` and q is `score`.
+    pub fn refresh(self, old: f64, (own, score): (f64, f64), stream: &mut Stream) -> f64 {
+        let (mut new, mut hastings) = (self.draw(stream), 1.0);
+        if matches!(self, Self::Horseshoe) && score > SUGGESTIVE * own && score > own * own {
+            // The prior seldom reaches what the data suggest, so half the proposals are stretched.
+            let stretch = score / (own * own);
+            new *= if uniform(stream) < 0.5 { stretch } else { 1.0 };
+            let over_prior = |local: f64| 1.0 + stretch.sqrt() * (1.0 + local) / (stretch + local);
+            hastings = over_prior(old) / over_prior(new);
+        }
+        let (before, after) = (1.0 + own * old, 1.0 + own * new);
+        let fit = score * (new - old) / (before * after);
+        let log_ratio = 0.5 * (fit + (hastings * hastings * before / after).ln());
+        if accepts(log_ratio, stream) { new } else { old }
+    }
+
+    /// The log density of all log wⱼ after each wⱼ is divided by exp(2·`change`), up to a constant.
+    pub fn log_density(self, locals: &[f64], change: f64) -> f64 {
+        let (count, square) = (locals.len() as f64, (2.0 * change).exp());
+        match self {
+            Self::StudentT { shape } => {
+                2.0 * shape * count * change
+                    - square
+                        * dispatch!(|simd| sum_of(
+                            simd,
+                            locals,
+                            #[inline(always)]
+                            |local| local.constant(1.0) / local
+                        ))
+            }
+            Self::Laplace => -2.0 * count * change - 0.5 * locals.iter().sum::<f64>() / square,
+            Self::Horseshoe => {
+                count * change
+                    - dispatch!(|simd| sum_of(
+                        simd,
+                        locals,
+                        #[inline(always)]
+                        |local| (local + square).ln()
+                    ))
+            }
+        }
     }
 
     /// A Gibbs update of w, given `square` = β²/(σ²τ²).
@@ -90,6 +137,16 @@ impl Local {
             }
         })
     }
+}
+
+#[inline(always)]
+fn sum_of<S: Lanes>(simd: S, values: &[f64], term: impl Fn(Pack<S>) -> Pack<S>) -> f64 {
+    let ((whole, tail), mut sum) = (S::as_simd_f64s(values), Pack::splat(simd, 0.0));
+    for &value in whole {
+        sum = sum + term(sum.with(value));
+    }
+    let last = sum.with(simd.partial_load_f64s(tail));
+    (sum + last.if_positive(term(last), last)).sum()
 }
 
 fn bounded(local: f64) -> f64 {

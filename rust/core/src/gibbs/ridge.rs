@@ -8,7 +8,7 @@ use super::driver::{self, Gibbs, Run};
 use super::random::{gamma, normal, slice};
 use crate::kernels::{add_scaled, dot};
 use crate::linear::{Hyperprior, Method, Reduced, Settings, Spectrum, Summary};
-use crate::mcmc::{Plan, Stream};
+use crate::mcmc::{Plan, Stream, ensure_draws_fit};
 use crate::{Error, Matrix, Result, Vector, ensure, linalg};
 
 /// Smaller eigenvalues, relative to the largest, are rounding.
@@ -26,6 +26,7 @@ pub fn sample_ridge(summary: &Summary, settings: &Settings, plan: &Plan) -> Resu
         return Err(Error::Invalid("only ridge settings can be sampled".into()));
     };
     summary.ensure_some_rows()?;
+    ensure_draws_fit(plan, summary.columns + 1)?;
     let data = summary.describe(settings.intercept)?;
     data.ensure_spare_rows(data.weight, "give weight to some")?;
     let scales = match &ridge.prior_precision {

@@ -3,20 +3,19 @@
 //! Every step sweeps the columns, moving wⱼ with βⱼ integrated out, and then moves τ together with
 //! the coefficients that the prior dominates. Those moves cost O(d·min(n, d)), but correlated
 //! columns stall them. So at intervals that balance the two costs, τ moves with β and σ integrated
-//! out, and both are drawn afresh.
+//! out, and both are drawn afresh; and under heavy tails, [`Pairs`] of such columns move together.
 
 use super::Columns;
 use super::conditional::Weighted;
 use super::driver::{self, Gibbs, Run};
+use super::pairs::{PARTNERS, Pairs};
 use super::prior::{Global, Local, ShrinkagePrior};
-use super::random::{accepts, noise_scale, normal, slice, uniform};
+use super::random::{accepts, noise_scale, normal, slice};
 use crate::Result;
 use crate::kernels::{add_scaled, dot};
 use crate::linear::{Reduced, Summary};
-use crate::mcmc::{Plan, Stream};
+use crate::mcmc::{Plan, Stream, ensure_draws_fit};
 
-/// A column whose squared z-score is above this may belong in the horseshoe's tail.
-const SUGGESTIVE: f64 = 3.0;
 const TARGET_ACCEPTANCE: f64 = 0.4;
 
 pub fn sample_shrinkage(
@@ -25,6 +24,7 @@ pub fn sample_shrinkage(
     prior: ShrinkagePrior,
     plan: &Plan,
 ) -> Result<Run> {
+    ensure_draws_fit(plan, summary.columns + 1)?;
     let problem = Reduced::about_zero(summary, columns.intercept, columns.standardize)?;
     let (local, global) = prior.parts(&problem);
     let (height, width) = (problem.rows.nrows() as f64, problem.columns() as f64);
@@ -37,13 +37,17 @@ pub fn sample_shrinkage(
     crate::ensure_room(plan.chains as f64 * size * (4.0 * size + width), || "the chains".into())?;
     let sweep_work = 1000.0 + width * (70.0 + 0.2 * height);
     let period = (joint_work / sweep_work).ceil() as usize;
-    driver::run(&Shrinkage { problem, local, global, proposals, period, sweep_work }, plan)
+    // Only heavy tails make correlated columns compete for one effect.
+    let pairs =
+        if matches!(local, Local::Laplace) { Pairs::default() } else { Pairs::new(&problem)? };
+    driver::run(&Shrinkage { problem, local, global, pairs, proposals, period, sweep_work }, plan)
 }
 
 struct Shrinkage {
     problem: Reduced,
     local: Local,
     global: Global,
+    pairs: Pairs,
     /// Proposals of τ in each joint move.
     proposals: usize,
     /// Steps from one joint move to the next.
@@ -51,17 +55,25 @@ struct Shrinkage {
     sweep_work: f64,
 }
 
-struct State {
-    coefficients: Vec<f64>,
+pub(super) struct State {
+    pub coefficients: Vec<f64>,
     /// t − Aβ
-    errors: Vec<f64>,
-    locals: Vec<f64>,
-    scale: f64,
-    noise: f64,
+    pub errors: Vec<f64>,
+    pub locals: Vec<f64>,
+    pub scale: f64,
+    pub noise: f64,
     steps: usize,
-    /// Tuned in warm-up: the typical log τ, and the length of its proposals.
+    /// Tuned in warm-up: the typical log τ, the length of its proposals, and the rounds of pairs.
     usual_log_scale: f64,
     stride: f64,
+    rounds: usize,
+}
+
+impl State {
+    /// The prior dominates a coefficient whose w times its column's squared length is under this.
+    fn limit(&self) -> f64 {
+        (-2.0 * self.usual_log_scale).exp()
+    }
 }
 
 impl Gibbs for Shrinkage {
@@ -92,6 +104,7 @@ impl Gibbs for Shrinkage {
             steps: 0,
             usual_log_scale: scale.ln(),
             stride: 0.7,
+            rounds: 1,
         })
     }
 
@@ -100,9 +113,11 @@ impl Gibbs for Shrinkage {
             self.move_jointly(state, tuning, stream)?;
         }
         state.steps += 1;
-        self.sweep(state, stream);
+        self.move_pairs(state, tuning, stream);
+        let fitted = self.sweep(state, stream);
         if self.global.is_learned() {
-            self.move_scale(state, stream);
+            self.move_scale(state, &fitted, stream);
+            self.move_scale_alone(state, stream);
         }
         self.move_noise(state, stream);
         if tuning {
@@ -124,6 +139,7 @@ impl Shrinkage {
         // No proposal enters a region that cannot be factored, so none may leave it either.
         let Some(mut current) = weighted.at(state.scale) else { return Ok(()) };
         for _ in 0..self.proposals * usize::from(self.global.is_learned()) {
+            crate::parallel::check_interrupt()?;
             let (from, to) = (state.scale.ln(), state.scale.ln() + state.stride * normal(stream));
             let gain = self.global.log_density(to) - self.global.log_density(from);
             let accepted = weighted
@@ -142,53 +158,54 @@ impl Shrinkage {
         Ok(())
     }
 
-    /// Each wⱼ and βⱼ given the other coefficients.
-    fn sweep(&self, state: &mut State, stream: &mut Stream) {
+    /// Each wⱼ and βⱼ given the other coefficients. Gives the part of Aβ that the prior dominates,
+    /// which is cheap to sum while each column is in cache.
+    fn sweep(&self, state: &mut State, stream: &mut Stream) -> Vec<f64> {
+        let (mut fitted, limit) = (vec![0.0; state.errors.len()], state.limit());
         let (global, noise) = (state.scale * state.scale, state.noise);
         let (per_noise, per_prior) = (noise.recip(), (global * noise * noise).recip());
         for (index, &own) in self.problem.squares.iter().enumerate() {
             let (column, old) = (self.problem.column(index), state.coefficients[index]);
             let score = (dot(column, &state.errors) + own * old) * per_noise;
             let evidence = (global * own, global * score * score);
-            let local = self.move_local(state.locals[index], evidence, stream);
+            let local = self.local.refresh(state.locals[index], evidence, stream);
             let variance = global * local / (1.0 + global * local * own);
             let new = noise * (variance * score + variance.sqrt() * normal(stream));
             add_scaled(&mut state.errors, old - new, column);
             state.coefficients[index] = new;
             state.locals[index] = self.local.update(local, new * new * per_prior, stream);
+            if state.locals[index] * own < limit {
+                add_scaled(&mut fitted, new, column);
+            }
         }
+        fitted
     }
 
-    /// An independent proposal of w, whose likelihood is (1 + cw)^(−½)·exp(½qw/(1 + cw)).
-    fn move_local(&self, old: f64, (own, score): (f64, f64), stream: &mut Stream) -> f64 {
-        let (mut new, mut hastings) = (self.local.draw(stream), 1.0);
-        if matches!(self.local, Local::Horseshoe) && score > SUGGESTIVE * own && score > own * own {
-            // The prior seldom reaches what the data suggest, so half the proposals are stretched.
-            let stretch = score / (own * own);
-            new *= if uniform(stream) < 0.5 { stretch } else { 1.0 };
-            let over_prior = |local: f64| 1.0 + stretch.sqrt() * (1.0 + local) / (stretch + local);
-            hastings = over_prior(old) / over_prior(new);
+    /// Lets correlated columns trade their variances, in as many rounds as cost about one sweep.
+    fn move_pairs(&self, state: &mut State, tuning: bool, stream: &mut Stream) {
+        let mut moved = 0;
+        for round in 0..state.rounds {
+            for pair in self.pairs.of_round(state.steps * state.rounds + round) {
+                moved += usize::from(pair.update(&self.problem, self.local, state, stream));
+            }
         }
-        let (before, after) = (1.0 + own * old, 1.0 + own * new);
-        let fit = score * (new - old) / (before * after);
-        let log_ratio = 0.5 * (fit + (hastings * hastings * before / after).ln());
-        if accepts(log_ratio, stream) { new } else { old }
+        if tuning {
+            let affordable = state.rounds * (self.problem.columns() + 30) / (2 * moved + 1);
+            state.rounds = affordable.clamp(1, PARTNERS);
+        }
     }
 
     /// Multiplies τ, and the coefficients that the prior dominates, by one factor. Which those are
-    /// depends on the local variances alone, and the move leaves them as they are.
-    fn move_scale(&self, state: &mut State, stream: &mut Stream) {
-        let limit = (-2.0 * state.usual_log_scale).exp();
+    /// depends on the local variances alone, and the move leaves them as they are. `fitted` is
+    /// their part of Aβ.
+    fn move_scale(&self, state: &mut State, fitted: &[f64], stream: &mut Stream) {
+        let limit = state.limit();
         let follows = |index: usize| state.locals[index] * self.problem.squares[index] < limit;
-        let (mut fitted, mut held, mut penalty) = (vec![0.0; state.errors.len()], 0.0, 0.0);
-        for (index, &value) in state.coefficients.iter().enumerate() {
-            if follows(index) {
-                add_scaled(&mut fitted, value, self.problem.column(index));
-            } else {
-                (held, penalty) = (held + 1.0, penalty + value * value / state.locals[index]);
-            }
+        let (mut held, mut penalty) = (0.0, 0.0);
+        for (index, &value) in state.coefficients.iter().enumerate().filter(|(j, _)| !follows(*j)) {
+            (held, penalty) = (held + 1.0, penalty + value * value / state.locals[index]);
         }
-        let (overlap, length) = (dot(&fitted, &state.errors), dot(&fitted, &fitted));
+        let (overlap, length) = (dot(fitted, &state.errors), dot(fitted, fitted));
         let (log_scale, penalty) = (state.scale.ln(), penalty / state.scale.powi(2));
         let log_density = |change: f64| {
             let growth = change.exp_m1();
@@ -202,7 +219,21 @@ impl Shrinkage {
         for (index, value) in state.coefficients.iter_mut().enumerate() {
             *value *= if follows(index) { factor } else { 1.0 };
         }
-        add_scaled(&mut state.errors, 1.0 - factor, &fitted);
+        add_scaled(&mut state.errors, 1.0 - factor, fitted);
+        state.scale *= factor;
+    }
+
+    /// Moves τ while every τ²wⱼ stays as it is, so that clear effects do not hold it back.
+    fn move_scale_alone(&self, state: &mut State, stream: &mut Stream) {
+        let log_scale = state.scale.ln();
+        let log_density = |change: f64| {
+            self.global.log_density(log_scale + change)
+                + self.local.log_density(&state.locals, change)
+        };
+        let width = 4.0 / (state.locals.len() as f64).sqrt();
+        let factor = slice(0.0, width, log_density, stream).exp();
+        let shrinkage = factor.powi(-2);
+        state.locals.iter_mut().for_each(|local| *local *= shrinkage);
         state.scale *= factor;
     }
 

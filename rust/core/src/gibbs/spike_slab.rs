@@ -10,11 +10,13 @@ use super::random::{gamma, noise_scale, normal, uniform};
 use super::subset::Subset;
 use crate::kernels::{dispatch, dot, map_pairs};
 use crate::linear::{Reduced, Summary};
-use crate::mcmc::{Plan, Stream};
+use crate::mcmc::{Plan, Stream, ensure_draws_fit};
 use crate::{Result, ensure_room, parallel};
 
 /// The most members that are offered a swap in one step.
 const MOST_SWAPS: usize = 16;
+/// A new v means a new factor, which for so many members costs as much as the rest of a step.
+const MEMBERS_PER_PAUSE: usize = 32;
 /// Chains start from up to this many columns, picked greedily.
 const MOST_AT_START: f64 = 60.0;
 
@@ -31,6 +33,7 @@ pub fn sample_spike_slab(
     prior: SpikeSlabPrior,
     plan: &Plan,
 ) -> Result<Run> {
+    ensure_draws_fit(plan, summary.columns + 1)?;
     let problem = &Reduced::about_zero(summary, columns.intercept, columns.standardize)?;
     let width = problem.columns() as f64;
     let members =
@@ -44,8 +47,15 @@ struct SpikeSlab<'a> {
     prior: SpikeSlabPrior,
 }
 
+struct State<'a> {
+    subset: Subset<'a>,
+    steps: usize,
+    /// Steps from one draw of v to the next, tuned in warm-up.
+    period: usize,
+}
+
 impl<'a> Gibbs for SpikeSlab<'a> {
-    type State = Subset<'a>;
+    type State = State<'a>;
 
     fn problem(&self) -> &Reduced {
         self.problem
@@ -59,16 +69,16 @@ impl<'a> Gibbs for SpikeSlab<'a> {
         each.into_iter().filter(|(given, _)| given.is_none()).map(|(_, name)| name).collect()
     }
 
-    fn work(&self, subset: &Subset) -> f64 {
+    fn work(&self, State { subset, period, .. }: &State) -> f64 {
         let members = subset.members.len() as f64;
         let products = if self.problem.gram.is_some() { 0 } else { self.problem.rows.len() };
-        let per_column = 30.0 + members * (5.0 + 0.15 * members);
+        let per_column = 30.0 + members * (5.0 + 0.15 * members / *period as f64);
         2000.0 + 0.5 * products as f64 + (self.problem.columns() as f64 + 100.0) * per_column
     }
 
     /// From too many columns, since a chain drops a useless one at once but may take long to find
     /// several that are clear only together.
-    fn start(&self, stream: &mut Stream) -> Result<Subset<'a>> {
+    fn start(&self, stream: &mut Stream) -> Result<State<'a>> {
         let variance = self.prior.slab_variance.unwrap_or_else(|| normal(stream).exp());
         let mut subset = Subset::empty(self.problem, variance);
         let most = (0.4 * self.problem.observations()).min(MOST_AT_START);
@@ -78,40 +88,49 @@ impl<'a> Gibbs for SpikeSlab<'a> {
                 None => break,
             }
         }
-        Ok(subset)
+        Ok(State { subset, steps: 0, period: 1 })
     }
 
-    fn step(&self, subset: &mut Subset<'a>, _: bool, stream: &mut Stream) -> Result<()> {
+    fn step(&self, state: &mut State<'a>, tuning: bool, stream: &mut Stream) -> Result<()> {
+        let subset = &mut state.subset;
         self.flip_switches(subset, stream)?;
         let members = subset.members.len();
         for _ in 0..members.min(MOST_SWAPS) {
             swap(subset, (uniform(stream) * members as f64) as usize, stream);
         }
-        let variance = self.prior.slab_variance.unwrap_or_else(|| {
-            let (coefficients, noise) = self.draw_given(subset, stream);
-            let rate = 1.0 + 0.5 * dot(&coefficients, &coefficients) / (noise * noise);
-            rate / gamma(1.0 + 0.5 * members as f64, stream)
-        });
-        subset.set_variance(variance);
+        if tuning {
+            state.period = 1 + members / MEMBERS_PER_PAUSE;
+        }
+        state.steps += 1;
+        if state.steps.is_multiple_of(state.period) {
+            subset.set_variance(self.draw_given(subset, stream).2)?;
+        }
         Ok(())
     }
 
-    fn draw(&self, subset: &Subset, hyper: &mut [f64], stream: &mut Stream) -> (Vec<f64>, f64) {
-        let members = subset.members.len() as f64;
+    fn draw(&self, state: &State, hyper: &mut [f64], stream: &mut Stream) -> (Vec<f64>, f64) {
+        let (coefficients, noise, variance) = self.draw_given(&state.subset, stream);
+        let members = state.subset.members.len() as f64;
         let included = gamma(1.0 + members, stream);
         let share =
             included / (included + gamma(2.0 * self.problem.columns() as f64 - members, stream));
-        let each = [(self.prior.slab_variance, subset.variance), (self.prior.inclusion, share)];
+        let each = [(self.prior.slab_variance, variance), (self.prior.inclusion, share)];
         let learned = each.into_iter().filter(|(given, _)| given.is_none());
         hyper.iter_mut().zip(learned).for_each(|(out, (_, value))| *out = value);
-        self.draw_given(subset, stream)
+        (coefficients, noise)
     }
 }
 
 impl SpikeSlab<'_> {
-    fn draw_given(&self, subset: &Subset, stream: &mut Stream) -> (Vec<f64>, f64) {
+    /// β and σ, and then a new v given them.
+    fn draw_given(&self, subset: &Subset, stream: &mut Stream) -> (Vec<f64>, f64, f64) {
         let noise = noise_scale(self.problem.observations(), subset.remainder.squares, stream);
-        (subset.coefficients(|| noise * normal(stream)), noise)
+        let coefficients = subset.coefficients(|| noise * normal(stream));
+        let variance = self.prior.slab_variance.unwrap_or_else(|| {
+            let rate = 1.0 + 0.5 * dot(&coefficients, &coefficients) / (noise * noise);
+            rate / gamma(1.0 + 0.5 * subset.members.len() as f64, stream)
+        });
+        (coefficients, noise, variance)
     }
 
     /// The prior log odds of a column's inclusion beside so many others.

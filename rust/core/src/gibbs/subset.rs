@@ -10,6 +10,7 @@ use std::borrow::Cow;
 
 use crate::kernels::{add_scaled, dispatch, dot, map_pairs};
 use crate::linear::Reduced;
+use crate::{Result, parallel};
 
 /// A column with less of its squared length outside the span lies within it, to rounding.
 const LEAST_OUTSIDE: f64 = 1e-11;
@@ -37,7 +38,7 @@ pub struct Remainder {
 
 pub struct Subset<'a> {
     problem: &'a Reduced,
-    pub variance: f64,
+    variance: f64,
     pub members: Vec<usize>,
     /// Each member's column of AᵀA.
     products: Vec<Cow<'a, [f64]>>,
@@ -57,15 +58,19 @@ impl<'a> Subset<'a> {
     }
 
     /// Starts afresh with the same members, which also clears the rounding of earlier updates.
-    pub fn set_variance(&mut self, variance: f64) {
+    pub fn set_variance(&mut self, variance: f64) -> Result<()> {
         let old = std::mem::replace(self, Self::empty(self.problem, variance));
         let total = self.remainder.squares;
         for (column, products) in old.members.into_iter().zip(old.products) {
             if self.is_outside(&self.remainder, column) {
                 self.extend(column, products);
             }
+            if self.members.len().is_multiple_of(64) {
+                parallel::check_interrupt()?;
+            }
         }
         self.restore_digits(total);
+        Ok(())
     }
 
     pub fn add(&mut self, column: usize) {

@@ -14,7 +14,7 @@ pub(crate) use dual::{DualCovariance, Explained};
 pub(crate) use gaussian::Covariance;
 pub use gaussian::Gaussian;
 pub(crate) use leave_out::{NoiseScale, ensure_training_rows};
-pub use mixture::Mixture;
+pub use mixture::{Mixture, gaussian_of_draws};
 
 use crate::Result;
 use crate::data::{self, Table};
