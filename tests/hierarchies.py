@@ -34,7 +34,7 @@ class Exact:
 
 
 def _conjugate(X, y, penalties):
-    """For each row of penalties: the mean, its variances over σ², log|I + VXᵀX|, and the squares."""
+    """By row of penalties: the mean, its variances over σ², log|I + VXᵀX|, and the squares."""
     X, y = X - X.mean(axis=0), y - y.mean()
     precision = X.T @ X + penalties[:, :, None] * np.eye(X.shape[1])
     cov = np.linalg.inv(precision)

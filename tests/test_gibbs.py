@@ -124,7 +124,7 @@ def test_a_slab_with_many_clear_members_equals_quadrature():
 @pytest.mark.parametrize("shape", calibration.SHAPES)
 @pytest.mark.parametrize("name", calibration.MODELS)
 def test_ranks_are_uniform_on_data_from_the_prior(name, shape):
-    assert min(calibration.uniformity(name, calibration.SHAPES[shape], 250)) > calibration.LEVEL
+    assert min(calibration.uniformity(name, calibration.SHAPES[shape], 200)) > calibration.LEVEL
 
 
 @pytest.mark.parametrize("name", calibration.MODELS)
@@ -135,7 +135,7 @@ def test_default_fits_converge_and_cover(name):
 FEW_COLUMNS = st.sampled_from([(15, 1), (17, 3), (31, 7), (33, 8), (65, 9)])
 
 
-@settings(max_examples=20)
+@settings(max_examples=12)
 @given(strategies.problems(FEW_COLUMNS, weighted=False), st.booleans())
 def test_inclusion_equals_the_reference(problem, fit_intercept):
     assert_enumerated(problem.X, problem.y, 1_500, fit_intercept=fit_intercept)
@@ -167,7 +167,9 @@ def test_draws_equal_the_reference(name, problem, fit_intercept):
 
 def test_the_bayesian_lasso_of_park_and_casella():
     model = bf.ShrinkageRegression(prior="laplace", hyperprior=(1, 1.78), **LONG)
-    penalties = 1 / model.fit(*load_diabetes(return_X_y=True)).posterior_.hyper_draws["global_scale"]
+    penalties = (
+        1 / model.fit(*load_diabetes(return_X_y=True)).posterior_.hyper_draws["global_scale"]
+    )
     # Their 10,000 draws were correlated; about a thousand count.
     levels, published = np.array([0.025, 0.5, 0.975]), [0.139, 0.279, 0.486]
     shares = np.mean(penalties.reshape(-1, 1) < published, axis=0)

@@ -75,7 +75,9 @@ def test_predictions_are_the_mixture_over_the_draws(name, shape, draws, fit_inte
         assert_allclose(stats.norm.cdf(low, means, noise).mean(axis=1), tail, rtol=1e-4)
         assert_allclose(stats.norm.sf(high, means, noise).mean(axis=1), tail, rtol=1e-4)
     assert_allclose(model.predict_interval(rows, 0.8, "mean"), np.quantile(means, [0.1, 0.9], 1).T)
-    assert_independent_draws(model.sample_y(rows[1:4], 20_000, 0).T, means[1:4].mean(1), cov[1:4, 1:4])
+    assert_independent_draws(
+        model.sample_y(rows[1:4], 20_000, 0).T, means[1:4].mean(1), cov[1:4, 1:4]
+    )
 
 
 @pytest.mark.parametrize("name", UNITLESS)
@@ -155,8 +157,8 @@ def test_far_more_columns_than_rows_keep_their_coverage(name):
 @SHORT_RUNS
 @pytest.mark.parametrize("name", ["student_t", "spike_slab", "ridge", "laplace variational"])
 def test_wide_data_need_no_square_matrix(name):
-    """One of this order would take 180 GB."""
-    X, y = regression(6, 150_000)
+    """One of this order would take 80 GB."""
+    X, y = regression(6, 100_000)
     model = brief(name, draws=2, chains=1, warmup=0).fit(X, y)
     assert np.isfinite(outputs(model, X)).all()
 
@@ -170,12 +172,28 @@ def test_whole_weights_equal_repeated_rows(name, fit_intercept):
     assert_allclose(outputs(model.fit(X, y, counts), X)[:-1], expected[:-1], atol=1e-4)
 
 
-@pytest.mark.parametrize("name", ["spike_slab", "ridge", "laplace variational"])
-def test_whole_weights_equal_repeated_rows_of_wide_data(name):
-    X, y = correlated(24, 140, [3.0], correlation=0.0)
-    counts, model = np.arange(24) % 3, ALL[name]()
-    expected = model.fit(X.repeat(counts, axis=0), y.repeat(counts)).predict_interval(X)
-    assert_same_predictions(model.fit(scipy.sparse.csr_array(X), y, counts).predict_interval(X), expected)
+@pytest.mark.parametrize("columns", [50, 140])
+@pytest.mark.parametrize("name", ["spike_slab", "laplace", "ridge", "student_t variational"])
+def test_repeated_rows_of_wide_data_equal_weights_and_leave_some_noise(name, columns):
+    X, y = correlated(130, columns, [3.0], correlation=0.0)
+    counts, model = np.append(np.arange(30) % 4, np.zeros(100, int)), ALL[name]()
+    expected = model.fit(X.repeat(counts, axis=0), y.repeat(counts)).predict_interval(X[30:])
+    ends = model.fit(scipy.sparse.csr_array(X), y, counts).predict_interval(X[30:])
+    assert_same_predictions(ends, expected)
+    assert model.noise_precision_**-0.5 > 0.1
+
+
+@SHORT_RUNS
+@pytest.mark.parametrize("name", ["spike_slab", "horseshoe", "laplace variational"])
+def test_a_bootstrap_sample_of_wide_data_keeps_its_coverage(name):
+    covered = []
+    for seed in range(10):
+        X, y = correlated(130, 140, [3.0], correlation=0.0, seed=seed)
+        picked = np.random.default_rng(seed).integers(30, size=30)
+        model = brief(name, draws=200, chains=1, warmup=100).fit(X[picked], y[picked])
+        low, high = model.predict_interval(X[30:]).T
+        covered.append((low < y[30:]) & (y[30:] < high))
+    assert np.mean(covered) >= 0.85
 
 
 @pytest.mark.parametrize("name", UNITLESS)

@@ -124,7 +124,7 @@ class ShrinkageRegression(SummaryRegressor[SampledFit | ApproximateFit]):
         found = _core.approximate_shrinkage(*model, (method, *stopping))
         if not found["converged"]:
             message = f"The {method} iteration did not converge. Raise max_iter or tol."
-            warnings.warn(message, ConvergenceWarning, stacklevel=3)
+            warnings.warn(message, ConvergenceWarning, stacklevel=4)
         posterior = GaussianPosterior(schema, found["gaussian"])
         predictive = ClosedFormPredictive(posterior, found["noise_scale"])
         return ApproximateFit(predictive, method, found["global_scale"], found["objectives"])

@@ -120,7 +120,7 @@ pub fn approximate_shrinkage(
     let found = detached(py, || gibbs::approximate(&summary.0, columns(design), model, stopping))?;
     Ok(Approximation {
         gaussian: Gaussian(found.posterior.coefficients.clone()),
-        noise_scale: found.posterior.noise_scale(),
+        noise_scale: found.noise_scale,
         global_scale: found.global_scale,
         objectives: found.objectives,
         converged: found.converged,

@@ -37,6 +37,7 @@ pub enum Objective {
 pub struct Approximation {
     /// The Gaussian at the final variances.
     pub posterior: Arc<LinearPosterior>,
+    pub noise_scale: f64,
     pub global_scale: f64,
     /// The objective after each iteration.
     pub objectives: Vec<f64>,
@@ -66,8 +67,9 @@ pub fn approximate(
         (point, objectives, converged) = search.climb(point.variances, stopping)?;
         converged &= found_scale;
     }
-    let posterior = gaussian_at(&point, problem, summary)?;
-    Ok(Approximation { posterior, global_scale: point.scale, objectives, converged })
+    let noise_scale = point.noise_variance.sqrt() * problem.target_scale;
+    let posterior = gaussian_at((&point.variances, noise_scale), problem, summary)?;
+    Ok(Approximation { posterior, noise_scale, global_scale: point.scale, objectives, converged })
 }
 
 struct Search<'a> {
@@ -209,18 +211,17 @@ impl Search<'_> {
 }
 
 fn gaussian_at(
-    point: &Point,
+    (variances, noise): (&[f64], f64),
     problem: &Reduced,
     summary: &Arc<Summary>,
 ) -> Result<Arc<LinearPosterior>> {
-    let noise = point.noise_variance.sqrt() * problem.target_scale;
-    let deviations = Vector::from_column_slice(&point.variances).map(|v| noise * v.sqrt());
+    let deviations = Vector::from_column_slice(variances).map(|v| noise * v.sqrt());
     let roots = problem.scales.component_div(&deviations);
     let unused = Hyperprior { shape: 0.0, rate: 0.0 };
     let method = Method::Ridge(Ridge {
         prior_mean: Vector::zeros(problem.columns()),
         prior_precision: Some(PrecisionRoot::standardised(&roots, 1.0)),
-        noise_precision: Some(noise.powi(-2)),
+        noise_precision: Some(problem.discount / (noise * noise)),
         prior_hyperprior: unused,
         noise_hyperprior: unused,
         standardize: false,

@@ -76,7 +76,7 @@ fn decompose(problem: &Reduced) -> Result<(Spectrum, Matrix)> {
     let eigen = linalg::left_singular(&problem.rows.transpose())?;
     let least = LEAST_EIGENVALUE * eigen.values.amax();
     let kept: Vec<_> = (0..eigen.values.len()).filter(|&k| eigen.values[k] > least).collect();
-    let (eigenvalues, basis) =
+    let (eigenvalues, mut basis) =
         (eigen.values.select_rows(&kept), eigen.vectors.select_columns(&kept));
     let mut directions = linalg::product(&problem.rows, &basis)?;
     linalg::scale_columns(
@@ -89,6 +89,9 @@ fn decompose(problem: &Reduced) -> Result<(Spectrum, Matrix)> {
         *component = direction.dot(&outside);
         outside.axpy(-*component, &direction, 1.0);
     }
+    // Rounding picks each direction's sign, and the draws of a seed should not hang on that.
+    linalg::scale_columns(&mut basis, components.map(f64::signum).as_slice());
+    components = components.abs();
     let (residual, observations) =
         (problem.residual + outside.norm_squared(), problem.observations());
     Ok((Spectrum { eigenvalues, components, residual, observations, least_ratio: 0.0 }, basis))

@@ -118,11 +118,12 @@ impl<'a> Mixture<'a> {
             let step = (wanted - score) / slope;
             let bend = step * (density_slope / density + score * slope);
             let next = point + step * (1.0 - 0.5 * bend.clamp(-1.0, 1.0));
-            let is_bracketed = (low..=high).contains(&next);
-            if is_bracketed && step.abs() * self.sharpest < SHORT_STEP {
+            // Far from every draw, exp stops at its floor and the derivatives mean nothing.
+            let is_sound = score > -30.0 && (low..=high).contains(&next);
+            if is_sound && step.abs() * self.sharpest < SHORT_STEP {
                 return next;
             }
-            point = if is_bracketed { next } else { 0.5 * (low + high) };
+            point = if is_sound { next } else { 0.5 * (low + high) };
         }
         point
     }
