@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 import scipy.sparse
 from arviz_stats.base import array_stats
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import special, stats
@@ -18,6 +18,7 @@ from sklearn.base import is_classifier
 import bayesfast as bf
 from bayesfast import reference
 from bayesfast._loo.smoothing import _smooth_in_place
+from tests import strategies
 from tests.support import Laplace, classification, data_for, regression, with_ones
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
@@ -65,6 +66,24 @@ def test_the_closed_form_equals_refits_in_numpy(kind, columns, intercept, weight
     )
     assert_allclose(found.pointwise, expected, rtol=1e-8)
     assert_allclose(found.elpd, expected @ (weights if weighted else np.ones(20)), rtol=1e-8)
+
+
+@given(strategies.problems(st.one_of(strategies.TALL, strategies.WIDE)), st.booleans(), st.data())
+def test_any_given_prior_in_any_units(problem, known_noise, data):
+    rows, columns = problem.X.shape
+    kinds = strategies.ANY_PRIOR if rows > 2 * columns + 8 else strategies.PROPER
+    if known_noise:
+        arguments = data.draw(strategies.ridge_arguments(problem, kinds, learned=False))
+    else:
+        arguments = data.draw(strategies.normal_gamma_arguments(problem, kinds, automatic=False))
+    assume(rows > 4)
+    model = (bf.BayesianRidge if known_noise else bf.BayesianLinearRegression)(**arguments)
+    found = model.fit(*problem.data).loo(*problem.data)
+    assert "Prior: " in str(model.posterior_.summary())
+    weights = np.ones(rows) if problem.weights is None else problem.weights.copy()
+    weights[-1] -= min(weights[-1], 1)
+    expected = model.fit(problem.X, problem.y, weights).log_predictive_density(*problem.data[:2])
+    assert_allclose(found.pointwise[-1], expected[-1], rtol=1e-5, atol=1e-5)
 
 
 @pytest.mark.parametrize("kind", ["normal-gamma", "known noise"])
