@@ -362,6 +362,9 @@ def test_fits_that_have_no_answer_say_why():
     X, y = regression(5)
     with pytest.raises(ValueError, match="can score no row"):
         bf.BayesianLinearRegression().fit(X, y).loo(X, y)
+    wide = *regression(10, 140), np.arange(10) % 3 + 1
+    with pytest.raises(ValueError, match="fits these wide data exactly"):
+        bf.BayesianLinearRegression().fit(*wide).loo(*wide)
     with pytest.raises(ValueError, match="forgetting=1"):
         bf.BayesianRidge(forgetting=0.9).fit(X, y).loo(X, y)
     X, y = classification()

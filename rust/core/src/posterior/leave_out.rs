@@ -9,7 +9,7 @@ use std::sync::{Mutex, PoisonError};
 
 use super::{Covariance, Gaussian};
 use crate::data::Dataset;
-use crate::{Result, ensure};
+use crate::{Result, Vector, ensure};
 
 /// Under this value of g, a row alone decides its own prediction, as far as rounding can tell.
 const LEAST_SHARE: f64 = 1e-7;
@@ -102,6 +102,7 @@ impl Gaussian {
         data: &Dataset,
         out: &mut [f64],
     ) -> Result<()> {
+        self.ensure_digits(scale, data)?;
         let size = (0..data.x.rows()).map(|row| data.weights.get(row) * data.y.get(row).powi(2));
         let size_of_y = (size.sum::<f64>() / data.weights.total).sqrt();
         let noise = NoiseScale::new(scale, degrees_of_freedom, size_of_y);
@@ -127,6 +128,17 @@ impl Gaussian {
 
     pub(crate) fn least_share(&self) -> f64 {
         if matches!(self.covariance, Covariance::Dual(_)) { LEAST_DUAL_SHARE } else { LEAST_SHARE }
+    }
+
+    /// A dual form's variances carry the prior's rounding, which must be small beside the noise.
+    fn ensure_digits(&self, scale: f64, data: &Dataset) -> Result<()> {
+        let spread = || Vector::from_vec(data.y.to_vec()).variance().sqrt();
+        ensure!(
+            !matches!(self.covariance, Covariance::Dual(_)) || scale > 1e-6 * spread(),
+            "loo can score no row: the model fits these wide data exactly, and so has no noise. \
+             Use a stronger prior, and do not repeat rows or give them weights over 1"
+        );
+        Ok(())
     }
 
     /// The margins are wide, so that rounding never refuses the true rows.
