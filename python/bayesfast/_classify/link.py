@@ -113,7 +113,7 @@ class LinkClassifier(Classifier[ClassifierFit]):
         sample_weight: object = None,
         offset: object = None,
     ) -> Self:
-        """Add rows by recursive Laplace: the last posterior is the prior of these.
+        """Add rows recursively, by `method`: the last Gaussian posterior is the prior of these.
 
         This is approximate and depends on the order of the rows; `fit_batches` is neither. The
         first batch fixes the columns' scales, and may hold one class only.
@@ -153,7 +153,7 @@ class LinkClassifier(Classifier[ClassifierFit]):
 
     @property
     def n_iter_(self) -> int:
-        """The Newton and variational steps taken on all the rows."""
+        """The Newton steps that took the Hessian of all the rows, plus the variational steps."""
         return self._fit.iterations
 
     def __sklearn_tags__(self) -> Tags:

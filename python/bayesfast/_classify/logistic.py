@@ -26,7 +26,8 @@ class BayesianLogisticRegression(LinkClassifier):
         Whether to add an intercept, which has a flat prior.
     tol : float, default 1e-5
         The Hessian is taken once a Newton step would change no linear predictor by more than this
-        through any column. That step is then made too, so the mode is good to about tol².
+        through any column. That step is then made too, so the mode is good to about tol². A
+        variational fit stops at steps of 100·tol posterior sds a parameter.
     max_iter : int, default 200
     random_state : int, numpy.random.Generator or None
         Fixes the draws.

@@ -14,8 +14,6 @@ use crate::{Error, Result, Vector, with_link};
 
 /// The weak prior's standard deviation, in log-odds for each unit of a standardised column.
 const WEAK_DEVIATION: f64 = 2.5;
-/// Up to this many columns the primal form is cheap, however few the rows.
-const ALWAYS_PRIMAL: usize = 128;
 
 pub enum PriorChoice {
     Weak,
@@ -49,9 +47,8 @@ pub struct Approximate {
 impl Classifier {
     pub fn approximate(&self, source: &dyn Source) -> Result<Approximate> {
         let (model, precision) = self.prepare(source)?;
-        let is_wide =
-            model.predictors() == 1 && self.prior_mean.len() > ALWAYS_PRIMAL.max(model.survey.rows);
-        if is_wide && let Some((cases, deviations)) = source.in_memory().zip(precision.deviations())
+        if let Some((cases, deviations)) = source.in_memory().zip(precision.deviations())
+            && wide::is_better(&model, &deviations)
         {
             let (gaussian, reduced) = wide::fit(self, cases, &model, deviations)?;
             return Ok(self.report(&model, gaussian, &reduced, &precision));

@@ -77,10 +77,44 @@ impl<'a> Model<'a> {
     /// The largest magnitude in each column of the design, for each parameter.
     pub fn reach(&self) -> Vector {
         let columns = self.survey.columns.iter().zip(&self.reading.origin);
-        let slopes =
-            columns.map(|(column, origin)| (column.greatest - origin).max(origin - column.least));
+        self.for_each_parameter(
+            columns.map(|(column, origin)| (column.greatest - origin).max(origin - column.least)),
+        )
+    }
+
+    /// The diagonal of the log-likelihood's curvature at [`Self::start`].
+    pub fn start_curvatures(&self) -> Vector {
+        let (survey, reading) = (&self.survey, &self.reading);
+        let weight = survey.weight();
+        let impurity: f64 = survey.class_weights.iter().map(|own| own * (1.0 - own / weight)).sum();
+        let each =
+            impurity * reading.family.log_odds_per_unit().powi(2) / (2 * self.predictors()) as f64;
+        let squares = survey.columns.iter().zip(&reading.origin).map(|(column, origin)| {
+            column.spread.deviation.powi(2) + (column.spread.mean - origin).powi(2)
+        });
+        self.for_each_parameter(squares) * each
+    }
+
+    /// Repeats one value for each column, after a 1 for the intercept, for every linear predictor.
+    fn for_each_parameter(&self, slopes: impl Iterator<Item = f64> + Clone) -> Vector {
         let one = std::iter::repeat_n(1.0, usize::from(self.reading.intercept)).chain(slopes);
         Vector::from_iterator(self.parameters(), one.cycle().take(self.parameters()))
+    }
+
+    /// Roughly how many passes for the gradient cost as much as forming and factorising H. It is
+    /// zero where that is too quick to matter, and where reading the rows is the cost.
+    pub fn hessian_price(&self) -> f64 {
+        let Some(cases) = self.source.in_memory() else { return 0.0 };
+        let (x, width) = (cases.data.x, self.reading.width());
+        let (entries, cost) =
+            if x.is_sparse() { (x.entries_per_row() + 1, 24) } else { (width, 1) };
+        let [rows, entries, cost, predictors, parameters] =
+            [x.rows(), entries, cost, self.predictors(), self.parameters()]
+                .map(|count| count as f64);
+        let pairs = predictors * (predictors + 1.0) / 2.0;
+        let hessian = rows * cost * pairs * entries * entries / 2.0 + parameters.powi(3) / 3.0;
+        let row = cost * entries * (2.0 * predictors + 6.0) + 100.0 * predictors;
+        if hessian < 2e6 { 0.0 } else { hessian / (rows * row + 8.0 * parameters.powi(2)) }
     }
 
     pub fn evaluate(&self, points: &[f64], order: Order, every: usize) -> Result<Sums> {

@@ -1,22 +1,26 @@
 //! Newton's method for the posterior mode: θ ← θ + H⁻¹g, with H = P + XᵀWX and a line search.
 //!
-//! On tall data the fit to a subsample gives the starting point and a stand-in for H, so most
-//! passes need only the gradient. The last pass always takes the exact H.
+//! H costs many times what the gradient does, so most steps use a stand-in that their own secants
+//! correct: H of a subsample or of an earlier point, or at first its diagonal. The last pass always
+//! takes the exact H.
 
 use super::model::Model;
 use super::prior::Prior;
-use super::question::{Order, Query, Range};
+use super::question::{Order, Query, Range, Sums};
+use super::secants::Secants;
 use super::solver::too_collinear;
 use crate::{Error, Matrix, Result, Vector, linalg};
 
 /// Each subsample is this many times smaller than the next.
 const THINNING: usize = 8;
-/// A stand-in for H is dropped when a step with it leaves more than this share of the error.
+/// A step that leaves more than this share of the error counts against a stand-in for H.
 const SLOW: f64 = 0.3;
 /// A Cholesky pivot under this share of its diagonal entry has lost too many digits.
 const SOUND_PIVOT: f64 = 1e-8;
 /// Within so many posterior standard deviations of the mode, a long step calls for a closer look.
 const NEARLY_THERE: f64 = 1e-3;
+/// The relative error of a log posterior.
+const ROUNDING: f64 = 1e-12;
 
 pub struct Newton<'a> {
     pub model: &'a Model<'a>,
@@ -40,15 +44,13 @@ pub struct Expansion {
 
 impl Expansion {
     pub fn step(&self) -> Vector {
-        let mut step = self.gradient.clone();
-        linalg::solve_lower(&self.lower, step.as_mut_slice());
-        linalg::solve_lower_transposed(&self.lower, step.as_mut_slice());
-        step
+        Secants::default().step(&self.lower, &self.gradient)
     }
 }
 
 pub struct Mode {
     pub expansion: Expansion,
+    /// How many times H was taken on all the rows.
     pub iterations: usize,
     pub converged: bool,
 }
@@ -90,45 +92,82 @@ impl Newton<'_> {
     }
 
     fn ascend(&self, start: &Vector, warm: Option<(Vector, Matrix)>, every: usize) -> Result<Mode> {
-        // Without a warm start the passes are cheap or few, and the last digits cost one more.
-        let tolerance = if warm.is_some() { self.tolerance } else { 1e-3 * self.tolerance };
-        let (mut exact, mut previous) = (warm.is_none(), f64::INFINITY);
-        let mut here = match warm {
-            Some((point, lower)) => self.expand(point, every, Some(&lower), f64::NEG_INFINITY)?,
-            None => self.expand(start.clone(), every, None, f64::NEG_INFINITY)?,
-        }
-        .ok_or_else(crate::data::overflow)?;
-        let (mut stand_in_serves, most) =
-            (!exact, if every > 1 { 20 } else { self.most_iterations });
-        for iterations in 1..=most {
-            let step = here.step();
+        let patience = self.patience(warm.is_some());
+        // Where every step takes H, the passes are cheap or few, and the last digits cost one more.
+        let tolerance = self.tolerance * if patience == 0 { 1e-3 } else { 1.0 };
+        let most = if every > 1 { 20 } else { self.most_iterations };
+        let (point, stand_in) = match warm {
+            _ if patience == 0 => (warm.map_or(start.clone(), |(point, _)| point), None),
+            Some((point, lower)) => (point, Some(lower)),
+            None => (start.clone(), self.first_stand_in()?),
+        };
+        let mut exact = stand_in.is_none();
+        let mut here = self.expand_anywhere(point, every, stand_in)?;
+        let (mut secants, mut slow_steps, mut iterations) = (Secants::default(), 0, 0);
+        let (mut previous, mut previous_exact) = (f64::INFINITY, f64::INFINITY);
+        loop {
+            let step = secants.step(&here.lower, &here.gradient);
             let distance = step.dot(&here.gradient).max(0.0).sqrt();
-            let size = step
-                .iter()
-                .zip(&self.reach)
-                .map(|(step, reach)| (step * reach).abs())
-                .fold(0.0, f64::max);
+            let size = step.component_mul(&self.reach).amax();
             // A subsample need only get closer than its own sampling error.
             let remaining =
                 if every > 1 { distance / (step.len() as f64).sqrt() } else { size / tolerance };
-            let stalled = distance < NEARLY_THERE && distance > 0.5 * previous;
-            if exact && (remaining <= 1.0 || (stalled && self.is_settled(&step)?)) {
-                return Ok(Mode { expansion: here, iterations, converged: true });
+            if exact {
+                let stalled = distance < NEARLY_THERE && distance > 0.5 * previous_exact;
+                let converged = remaining <= 1.0
+                    || (stalled && (self.is_restrained(&here) || self.is_settled(&step)?));
+                (iterations, previous_exact) = (iterations + 1, distance);
+                if converged || iterations == most {
+                    return Ok(Mode { expansion: here, iterations, converged });
+                }
             }
-            let rate = if previous.is_finite() { distance / previous } else { 0.05 };
-            stand_in_serves &= rate < SLOW;
-            exact = !stand_in_serves || remaining * rate <= 1.0 || iterations == most;
+            // The share of the error that the next step should leave.
+            let rate = if exact {
+                size.min(SLOW)
+            } else if previous.is_finite() {
+                distance / previous
+            } else {
+                0.05
+            };
+            slow_steps = if exact { 0 } else { slow_steps + usize::from(rate > SLOW) };
+            // Under a flat prior only a run of exact steps can tell that the classes are separated.
+            let wants_exact = slow_steps >= patience
+                || remaining * rate * patience as f64 <= 1.0
+                || (exact && self.prior.has_flat_slopes());
             previous = distance;
-            let stand_in = (!exact).then_some(&here.lower);
-            match self.search(&here, &step, every, stand_in)? {
-                Some(next) => here = next,
-                None => break,
+            match self.search(&here, &step, every, wants_exact)? {
+                Some(next) if wants_exact => {
+                    (here, secants, exact) = (next, Secants::default(), true)
+                }
+                Some(next) => {
+                    secants.add(&next.point - &here.point, &here.gradient - &next.gradient);
+                    (here, exact) = (Expansion { lower: here.lower, ..next }, false);
+                }
+                None if exact => return Ok(Mode { expansion: here, iterations, converged: false }),
+                None => {
+                    here = self.expand_anywhere(here.point, every, None)?;
+                    (secants, exact) = (Secants::default(), true);
+                }
             }
         }
-        let expansion = self
-            .expand(here.point, every, None, f64::NEG_INFINITY)?
-            .ok_or_else(crate::data::overflow)?;
-        Ok(Mode { expansion, iterations: most, converged: false })
+    }
+
+    /// How many slow steps with a stand-in are borne before H is taken; none if it always is.
+    fn patience(&self, is_warm: bool) -> usize {
+        let least = usize::from(is_warm && self.model.source.in_memory().is_some());
+        let affordable = (self.model.hessian_price() / 2.0) as usize;
+        if self.prior.has_flat_slopes() { least } else { affordable.max(least) }
+    }
+
+    /// The factor of the prior's precision plus the diagonal of the data's.
+    fn first_stand_in(&self) -> Result<Option<Matrix>> {
+        let mut matrix = Matrix::from_diagonal(&self.model.start_curvatures());
+        self.prior.add_precision(&mut matrix)?;
+        if self.prior.precision.deviations().is_none() {
+            return Ok(linalg::cholesky(matrix));
+        }
+        matrix.set_diagonal(&matrix.diagonal().map(f64::sqrt));
+        Ok(Some(matrix))
     }
 
     /// Judges a step that is tiny in posterior standard deviations but not in coefficients. That is
@@ -147,13 +186,13 @@ impl Newton<'_> {
         here: &Expansion,
         step: &Vector,
         every: usize,
-        stand_in: Option<&Matrix>,
+        exact: bool,
     ) -> Result<Option<Expansion>> {
-        let (rise, rounding) = (step.dot(&here.gradient), 1e-12 * (here.value.abs() + 1.0));
+        let (rise, rounding) = (step.dot(&here.gradient), ROUNDING * (here.value.abs() + 1.0));
         for length in (0..60).map(|halvings| 0.5_f64.powi(halvings)) {
             let needed =
                 here.value + 1e-4 * length * rise - rounding * self.conditioning(&here.point);
-            if let Some(next) = self.expand(&here.point + step * length, every, stand_in, needed)? {
+            if let Some(next) = self.expand(&here.point + step * length, every, exact, needed)? {
                 return Ok(Some(next));
             }
         }
@@ -162,29 +201,69 @@ impl Newton<'_> {
 
     /// How much larger the terms of a linear predictor can be than a well-scaled one.
     fn conditioning(&self, point: &Vector) -> f64 {
-        1.0 + 1e-3
-            * point.iter().zip(&self.reach).map(|(value, reach)| (value * reach).abs()).sum::<f64>()
+        1.0 + 1e-3 * self.largest_predictor(point)
     }
 
-    /// `None` if the value is not at least `needed`.
+    fn largest_predictor(&self, point: &Vector) -> f64 {
+        point.abs().dot(&self.reach)
+    }
+
+    fn expand_anywhere(
+        &self,
+        point: Vector,
+        every: usize,
+        stand_in: Option<Matrix>,
+    ) -> Result<Expansion> {
+        let found = self.expand(point, every, stand_in.is_none(), f64::NEG_INFINITY)?;
+        let found = found.ok_or_else(crate::data::overflow)?;
+        Ok(Expansion { lower: stand_in.unwrap_or(found.lower), ..found })
+    }
+
+    /// `None` if the value is not at least `needed`. The factor is empty unless it is `exact`.
     fn expand(
         &self,
         point: Vector,
         every: usize,
-        stand_in: Option<&Matrix>,
+        exact: bool,
         needed: f64,
     ) -> Result<Option<Expansion>> {
-        let order = if stand_in.is_some() { Order::Gradient } else { Order::Hessian };
+        let order = if exact { Order::Hessian } else { Order::Gradient };
         let mut sums = self.model.evaluate(point.as_slice(), order, every)?;
         let value = sums.values[0] + self.prior.log_kernel(point.as_slice(), &mut sums.gradients);
         if value < needed || !value.is_finite() {
             return Ok(None);
         }
-        let lower = match stand_in {
-            Some(lower) => lower.clone(),
-            None => self.factor(sums.hessian, &point, every)?,
+        let lower = if exact {
+            self.restrain_intercepts(&mut sums, &point);
+            self.factor(sums.hessian, &point, every)?
+        } else {
+            sums.hessian
         };
         Ok(Some(Expansion { point, value, gradient: sums.gradients.into(), lower }))
+    }
+
+    /// A far prior mean can leave every row saturated, and so a flat intercept with next to no
+    /// curvature. It gets enough that its step stays within the range of the linear predictors,
+    /// and that rounding in the gradient does not move it.
+    fn restrain_intercepts(&self, sums: &mut Sums, point: &Vector) {
+        let (longest, rounding) =
+            (20.0 + self.largest_predictor(point), -ROUNDING * sums.values[0]);
+        for index in self.lone_flat_intercepts() {
+            let least = rounding.max(sums.gradients[index].abs() / longest);
+            sums.hessian[(index, index)] = sums.hessian[(index, index)].max(least);
+        }
+    }
+
+    /// Whether an intercept is on a plateau, where no step could be told from rounding.
+    fn is_restrained(&self, here: &Expansion) -> bool {
+        self.lone_flat_intercepts()
+            .any(|index| here.lower[(index, index)].powi(2) <= -2.0 * ROUNDING * here.value)
+    }
+
+    /// The intercepts, if only they have a flat prior.
+    fn lone_flat_intercepts(&self) -> impl Iterator<Item = usize> {
+        let applies = self.prior.flat > 0 && !self.prior.has_flat_slopes();
+        (0..self.model.parameters() * usize::from(applies)).step_by(self.model.reading.width())
     }
 
     fn factor(&self, mut hessian: Matrix, point: &Vector, every: usize) -> Result<Matrix> {

@@ -6,8 +6,8 @@ use super::Cases;
 use super::binary::{Likelihood, Link};
 use super::softmax::Softmax;
 use super::survey::Survey;
-use crate::data::Design;
-use crate::kernels::add_scaled;
+use crate::data::{Block, Dataset, Design, Pass};
+use crate::kernels::{Panel, add_scaled};
 use crate::{Error, Matrix, Result, linalg, with_link};
 
 /// Rows, wherever they are.
@@ -83,9 +83,16 @@ pub enum Query {
     /// The log-likelihood of one block in `every`, and its derivatives.
     Evaluate { order: Order, every: usize },
     /// Their expectations under the Gaussian whose covariance has this upper-triangular root.
-    Expect(#[serde(with = "crate::stored")] Matrix),
+    /// Softmax averages over the classes in the given order.
+    Expect {
+        #[serde(with = "crate::stored")]
+        root: Matrix,
+        order: Vec<usize>,
+    },
     /// The range of the variances of the rows' log-odds under that Gaussian.
     Variances(#[serde(with = "crate::stored")] Matrix),
+    /// The range of Σ cⱼxⱼ² over the rows, if the parameters are one factor cⱼ for each column.
+    Lengths,
     /// The range of the changes in the rows' margins, if the parameters are a step.
     MarginChanges,
     /// The factor of the Hessian, without the loss of digits in forming it. Binary models only.
@@ -161,6 +168,28 @@ impl Question {
             }
         }
     }
+}
+
+/// The range of what `measure` gives for each row, times the row's sign if `signed`.
+pub(super) fn range_over_rows(
+    (data, pass): (&Dataset, Pass),
+    signed: bool,
+    measure: impl Fn(&Block, &mut Panel) + Sync,
+) -> Result<Range> {
+    let visit = |range: &mut Range, block: &mut Block, measured: &mut Panel| {
+        measure(block, measured);
+        for (row, &value) in
+            (block.start..).zip(measured.values(0)).filter(|(row, _)| data.weights.get(*row) > 0.0)
+        {
+            range.include(if signed && data.y.get(row) == 0.0 { -value } else { value });
+        }
+    };
+    pass.reduce(Range::default, visit, Range::merge)
+}
+
+pub(super) fn lengths(data: &Dataset, design: &Design, factors: &[f64]) -> Result<Answer> {
+    let measure = |block: &Block, out: &mut Panel| block.weighted_squares(factors, out);
+    range_over_rows((data, Pass::linear(design, 1)), false, measure).map(Answer::Range)
 }
 
 impl Answer {

@@ -1,9 +1,8 @@
-//! Recursive Laplace: the last Gaussian posterior is the prior of the next batch.
+//! Recursive updates: the last Gaussian posterior is the prior of the next batch.
 
 use super::model::Model;
 use super::prior::Prior;
-use super::solver::Solver;
-use super::{Approximate, Cases, Classifier, Method, PriorChoice};
+use super::{Approximate, Cases, Classifier, PriorChoice};
 use crate::posterior::Gaussian;
 use crate::prior::PrecisionRoot;
 use crate::{Matrix, Result, Vector, ensure, linalg};
@@ -33,10 +32,9 @@ impl Classifier {
             }
         };
         ensure!(mean.len() == model.parameters(), "fit_intercept cannot change between batches");
-        let method = if self.method == Method::Auto { Method::Laplace } else { self.method };
         let prior =
             Prior { flat: 0, mean: mean.clone(), precision: PrecisionRoot::from_factor(lower) };
-        let fit = Solver { method, ..self.solver(&model) }.solve(&prior, false, mean)?;
+        let fit = self.solver(&model).solve(&prior, false, mean)?;
         Ok(self.finish(&model, &fit, &shared))
     }
 

@@ -1,19 +1,19 @@
 //! The Gaussian fit by the chosen method, under a prior that is given or learned.
 //!
 //! Laplace: N(θ̂, H⁻¹), with log evidence ≈ log p(y | θ̂) + log p(θ̂) + (p/2)log 2π − ½log|H|.
-//! A learned precision iterates α ← (d − α·tr S)/‖m‖² over the coefficients that the prior covers.
 
+use super::learning::{self, LEAST_MULTIPLIER};
 use super::model::Model;
 use super::newton::{Mode, Newton};
 use super::prior::Prior;
 use super::question::Query;
+use super::softmax::class_order;
 use super::variational::Variational;
+use crate::posterior::contrasts;
 use crate::{Error, Matrix, Result, Vector, linalg};
 
 /// Laplace and the variational fit agree while no row's log-odds has a variance above this.
 const SMALL_VARIANCE: f64 = 0.1;
-/// Separated classes would take a learned precision to zero; this is ten times the weak prior's sd.
-const LEAST_MULTIPLIER: f64 = 0.01;
 const MOST_PRIOR_UPDATES: usize = 100;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -46,10 +46,12 @@ pub struct Solved {
 
 impl Solved {
     pub fn laplace(mode: &Mode, prior: &Prior) -> Self {
+        let (mean, here) = (mode.best_point(), &mode.expansion);
+        let last_rise = 0.5 * (&mean - &here.point).dot(&here.gradient);
         Self {
-            mean: mode.best_point(),
-            lower: mode.expansion.lower.clone(),
-            log_evidence: mode.expansion.value + prior.log_normalisers(&mode.expansion.lower),
+            mean,
+            lower: here.lower.clone(),
+            log_evidence: here.value + last_rise + prior.log_normalisers(&here.lower),
             variational: false,
             multiplier: 1.0,
             iterations: mode.iterations,
@@ -71,57 +73,80 @@ impl Solver<'_> {
     pub fn solve(&self, prior: &Prior, learn: bool, start: Vector) -> Result<Solved> {
         self.model.ensure_fits()?;
         let mut fit = Solved::laplace(&self.newton(prior).run(start)?, prior);
-        if learn {
+        let mut goes_on = self.goes_on(prior, &fit)?;
+        // Where Laplace is poor, so is the precision that it would learn.
+        if learn && !goes_on {
             fit = self.learn(prior, fit)?;
+            goes_on = fit.multiplier < 1.0 && self.goes_on(prior, &fit)?;
         }
-        let goes_on = match self.method {
-            Method::Auto => !prior.has_flat_slopes() && !self.is_accurate(&fit)?,
-            method => method == Method::Variational,
-        };
         if !goes_on {
             return Ok(fit);
         }
-        match self.variational(prior, &fit)? {
-            Some(fit) if learn => self.learn(prior, fit),
+        match self.variational(prior, learn, &fit).run()? {
             Some(fit) => Ok(fit),
-            None if self.method == Method::Auto => Ok(fit),
-            None => Err(too_collinear()),
+            None if self.method == Method::Variational => Err(too_collinear()),
+            None if learn => self.learn(prior, fit),
+            None => Ok(fit),
         }
     }
 
+    /// Whether a Laplace fit is only the start of a variational one.
+    fn goes_on(&self, prior: &Prior, fit: &Solved) -> Result<bool> {
+        Ok(match self.method {
+            Method::Auto => !prior.has_flat_slopes() && !self.is_accurate(fit)?,
+            method => method == Method::Variational,
+        })
+    }
+
+    /// Whether every row's log-odds has a small variance. Two bounds come first, which on tall data
+    /// spare a pass as dear as a Hessian: xᵀSx ≤ Σ cⱼxⱼ², where cⱼ = σⱼ Σₖ|Sⱼₖ|/σₖ.
     fn is_accurate(&self, fit: &Solved) -> Result<bool> {
-        let (root, reach) = (fit.root(), self.model.reach());
-        let small = SMALL_VARIANCE / self.model.reading.family.log_odds_per_unit().powi(2);
-        // The columns' ranges bound every variance, which on tall data spares a pass.
-        if self.model.predictors() == 1
-            && (linalg::gram(&root)?.abs() * &reach).dot(&reach) <= small
-        {
+        let (model, root) = (self.model, fit.root());
+        let units = model.reading.family.log_odds_per_unit().powi(2);
+        let (covariance, reach) = (linalg::gram(&root)?.abs(), model.reach());
+        let deviations = covariance.diagonal().map(f64::sqrt);
+        let factors = (covariance * deviations.map(f64::recip)).component_mul(&deviations) * units;
+        let by_predictor = factors.as_slice().chunks_exact(model.reading.width());
+        let largest =
+            |column| by_predictor.clone().map(|run: &[f64]| run[column]).fold(0.0, f64::max);
+        let factors = Vec::from_iter((0..model.reading.width()).map(largest));
+        let bound: f64 =
+            factors.iter().zip(&reach).map(|(factor, reach)| factor * reach * reach).sum();
+        let is_small = |query| Result::Ok(model.range(&factors, query)?.greatest <= SMALL_VARIANCE);
+        if bound <= SMALL_VARIANCE || (model.hessian_price() > 2.0 && is_small(Query::Lengths)?) {
             return Ok(true);
         }
-        Ok(self.model.range(fit.mean.as_slice(), Query::Variances(root))?.greatest <= small)
+        Ok(model.range(fit.mean.as_slice(), Query::Variances(root))?.greatest <= SMALL_VARIANCE)
     }
 
-    fn variational(&self, prior: &Prior, start: &Solved) -> Result<Option<Solved>> {
-        let (model, prior, multiplier) =
-            (self.model, &prior.times(start.multiplier), start.multiplier);
-        let tolerance = 10.0 * self.tolerance * (model.parameters() as f64).sqrt();
-        let search = Variational { model, prior, tolerance, most_iterations: self.most_iterations };
-        Ok(search.run(&start.mean, &start.lower)?.map(|(found, steps, converged)| Solved {
-            log_evidence: found.bound,
-            mean: found.mean,
-            lower: found.lower,
-            variational: true,
-            multiplier,
-            iterations: start.iterations + steps,
-            converged,
-        }))
+    fn variational<'b>(
+        &'b self,
+        prior: &'b Prior,
+        learns: bool,
+        start: &'b Solved,
+    ) -> Variational<'b> {
+        let Self { model, most_iterations, .. } = *self;
+        let order = match model.predictors() + 1 {
+            2 => Vec::new(),
+            classes => {
+                let mean =
+                    contrasts::to_classes(start.mean.as_slice(), classes, model.reading.width());
+                let root = contrasts::rows_to_classes(&start.root(), classes);
+                class_order(&mean, &root, classes, model.reading.intercept)
+            }
+        };
+        let tolerance = 100.0 * self.tolerance * (model.parameters() as f64).sqrt();
+        Variational { model, prior, learns, start, order, tolerance, most_iterations }
     }
 
-    /// Refits by the same method until the multiplier settles, with secant steps in its logarithm.
+    /// Repeats the Laplace fit until the multiplier settles, with secant steps in its logarithm.
     fn learn(&self, prior: &Prior, mut fit: Solved) -> Result<Solved> {
         let mut previous = None;
         for _ in 0..MOST_PRIOR_UPDATES {
-            let (here, step) = (fit.multiplier.ln(), self.prior_step(prior, &fit)?);
+            let current = prior.times(fit.multiplier);
+            let update =
+                learning::update(&current, fit.multiplier, &fit.mean, current.trace(&fit.root())?);
+            let (here, step) = (fit.multiplier.ln(), update.step);
             if step.abs() <= 100.0 * self.tolerance {
                 return Ok(fit);
             }
@@ -130,29 +155,13 @@ impl Solver<'_> {
                 previous.replace((here, step)).map(secant).filter(|&stretch| stretch > 0.0);
             let step =
                 (step * stretch.map_or(1.0, |stretch| stretch.clamp(0.2, 5.0))).clamp(-6.0, 6.0);
-            fit.multiplier = (here + step).exp().max(LEAST_MULTIPLIER);
-            fit = if fit.variational {
-                self.variational(prior, &fit)?.ok_or_else(too_collinear)?
-            } else {
-                let prior = prior.times(fit.multiplier);
-                let mode = self.newton(&prior).resume(fit.mean, fit.lower)?;
-                let iterations = fit.iterations + mode.iterations;
-                Solved { multiplier: fit.multiplier, iterations, ..Solved::laplace(&mode, &prior) }
-            };
+            let multiplier = (here + step).exp().max(LEAST_MULTIPLIER);
+            let prior = prior.times(multiplier);
+            let mode = self.newton(&prior).resume(fit.mean, fit.lower)?;
+            let iterations = fit.iterations + mode.iterations;
+            fit = Solved { multiplier, iterations, ..Solved::laplace(&mode, &prior) };
         }
         Ok(Solved { converged: false, ..fit })
-    }
-
-    /// The update's change in the log multiplier. With no signal it stops at half an effective
-    /// parameter, since an infinite precision would report every coefficient as 0 ± 0.
-    fn prior_step(&self, prior: &Prior, fit: &Solved) -> Result<f64> {
-        let covered = prior.covered(fit.mean.len()) as f64;
-        let effective = covered - fit.multiplier * prior.trace(&fit.root())?;
-        if effective < 1e-9 * covered {
-            return Ok(0.0); // the columns are constant, and say nothing of their prior
-        }
-        let squares = -2.0 * fit.multiplier * prior.log_kernel(fit.mean.as_slice(), &mut []);
-        Ok((effective / squares.max(0.5)).max(LEAST_MULTIPLIER / fit.multiplier).ln())
     }
 }
 

@@ -9,13 +9,56 @@ use super::model::Model;
 use super::prior::Prior;
 use super::solver::Solved;
 use super::{Cases, Classifier};
-use crate::data::{Dataset, DualRows, Table, overflow};
+use crate::data::{ColumnSummary, Dataset, DualRows, OwnedRows, Table, Values, overflow};
 use crate::posterior::{Covariance, Draws, DualCovariance, Explained, Gaussian};
 use crate::prior::PrecisionRoot;
 use crate::{Matrix, Result, Vector, ensure, kernels, linalg, with_link};
 
+/// Up to this many columns the primal form is cheap, however few the rows.
+const ALWAYS_PRIMAL: usize = 128;
+/// Up to this many it is affordable.
+const MOST_PRIMAL: usize = 4096;
+/// The dual form's relative error is about ε times a column's sum of squares, in the prior's units.
+const HEAVY: f64 = 1e9;
+
+/// Whether to use the dual form, under a prior with these standard deviations.
+pub fn is_better(model: &Model, deviations: &Vector) -> bool {
+    let (survey, columns) = (&model.survey, deviations.len());
+    let is_heavy = |(column, deviation): (&ColumnSummary, &f64)| {
+        survey.weight() * (column.spread.scale(model.reading.intercept) * deviation).powi(2) > HEAVY
+    };
+    model.predictors() == 1
+        && columns > ALWAYS_PRIMAL.max(survey.counted)
+        && (columns > MOST_PRIMAL || !survey.columns.iter().zip(deviations).any(is_heavy))
+}
+
 /// The posterior, and the fit of the reduced model.
 pub fn fit(
+    classifier: &Classifier,
+    cases: Cases,
+    model: &Model,
+    deviations: Vector,
+) -> Result<(Gaussian, Solved)> {
+    let Cases { data, offset } = cases;
+    if data.weights.counted == data.x.rows() {
+        return fit_counted(classifier, cases, model, deviations);
+    }
+    let rows = Vec::from_iter((0..data.x.rows()).filter(|&row| data.weights.get(row) > 0.0));
+    let pick = |values: Values| Vec::from_iter(rows.iter().map(|&row| values.get(row)));
+    let (y, weights, offset) = (pick(data.y), data.weights.values.map(pick), offset.map(pick));
+    let mut kept = OwnedRows::like(data.x);
+    kept.append(data.x, &rows)?;
+    let x = kept.table()?;
+    let data = Dataset::new(&x, y.as_slice().into(), weights.as_deref().map(Into::into))?;
+    fit_counted(
+        classifier,
+        Cases { data, offset: offset.as_deref().map(Into::into) },
+        model,
+        deviations,
+    )
+}
+
+fn fit_counted(
     classifier: &Classifier,
     cases: Cases,
     model: &Model,
@@ -57,10 +100,12 @@ pub fn fit(
 }
 
 fn kernel_factor(rows: &DualRows) -> Result<Matrix> {
-    let kernel = rows.kernel()?;
+    let mut kernel = rows.kernel()?;
+    // Constant columns leave it zero, and the reduced model's columns must not underflow.
+    kernel.set_diagonal(&kernel.diagonal().add_scalar(1e-100));
     ensure!(
         kernel.diagonal().max() < 1e11,
-        "with more columns than rows, the prior must keep the log-odds within about 10⁵; \
+        "with more columns than rows, and over {MOST_PRIMAL} of them, the prior must keep the log-odds within about 10⁵; \
          standardise the columns or strengthen the prior"
     );
     linalg::cholesky_of_semidefinite(&kernel).ok_or_else(overflow)
@@ -83,15 +128,11 @@ fn covariance(
     curvatures: &[f64],
     deviations: Vector,
 ) -> Result<(Vector, Covariance)> {
-    let (total, origin, intercept) =
-        (curvatures.iter().sum::<f64>(), &model.reading.origin, model.reading.intercept);
+    let (total, intercept) = (curvatures.iter().sum::<f64>(), model.reading.intercept);
     let mut pivot = Vector::zeros(x.columns());
     for (row, curvature) in curvatures.iter().enumerate().filter(|_| intercept) {
-        x.each_entry(row, |column, value| {
-            pivot[column] += curvature / total * (value - origin[column])
-        });
+        x.each_entry(row, |column, value| pivot[column] += curvature / total * value);
     }
-    pivot += Vector::from_column_slice(origin);
     let rows = DualRows::new(x, curvatures, pivot.as_slice(), deviations.as_slice())?;
     let lower = linalg::cholesky(rows.kernel()? + Matrix::identity(x.rows(), x.rows()))
         .ok_or_else(overflow)?;

@@ -122,6 +122,29 @@ impl Block {
         }
     }
 
+    /// Sets the one column of `out` to Σ cⱼxⱼ² for each row x.
+    pub fn weighted_squares(&self, factors: &[f64], out: &mut Panel) {
+        out.reshape(self.rows(), 1);
+        let sums = out.column_mut(0);
+        sums.fill(0.0);
+        match &self.rows {
+            Rows::Dense(panel) => {
+                let mut fetcher = self.upcoming.over(factors.len());
+                kernels::dispatch!(|_simd| for (column, factor) in factors.iter().enumerate() {
+                    fetcher.step();
+                    for (sum, value) in sums.iter_mut().zip(panel.column(column)) {
+                        *sum += factor * value * value;
+                    }
+                })
+            }
+            Rows::Sparse(rows) => {
+                for (row, sum) in sums[..rows.rows()].iter_mut().enumerate() {
+                    *sum = rows.entries(row).map(|(column, x)| factors[column] * x * x).sum();
+                }
+            }
+        }
+    }
+
     /// Sets the one column of `out` to ‖Uᵀx‖² for each row x.
     pub fn squared_norms(&self, root: &Root, out: &mut Panel) {
         let rows = match &self.rows {

@@ -3,11 +3,13 @@
 //! nalgebra serves small matrices, and faer those on which blocked algorithms win. faer runs on one
 //! thread; large products are cut into fixed slabs here, so results never depend on thread counts.
 
+mod congruence;
 mod decompose;
 mod dependence;
 mod product;
 mod triangular;
 
+pub use congruence::congruence;
 pub use decompose::{
     Eigen, cholesky, cholesky_of_semidefinite, left_singular, sound_cholesky, symmetric_eigen,
     upper_root,

@@ -1,8 +1,11 @@
 //! A Gaussian over the coefficients of several classes, and a Gaussian as the next fit's prior.
 
+use std::sync::OnceLock;
+
 use serde::{Deserialize, Serialize};
 
 use super::{Covariance, Gaussian, contrasts};
+use crate::classify::Averaging;
 use crate::prior::PrecisionRoot;
 use crate::{Matrix, Result, Vector, ensure, linalg};
 
@@ -10,7 +13,7 @@ use crate::{Matrix, Result, Vector, ensure, linalg};
 const MOST_FACTORED: usize = 4096;
 
 /// The contrasts have precision L Lᵀ. The classes' mean keeps its prior, and is zero where that is
-/// flat, so the intercepts sum to zero.
+/// flat, so the user's intercepts sum to zero.
 #[derive(Serialize, Deserialize)]
 pub struct ClassCovariance {
     pub(super) classes: usize,
@@ -18,20 +21,27 @@ pub struct ClassCovariance {
     lower: Matrix,
     /// The prior precision of one class's coefficients.
     shared: PrecisionRoot,
+    #[serde(skip)]
+    averaging: OnceLock<Averaging>,
 }
 
 impl ClassCovariance {
-    /// A square root whose rows run class by class.
-    pub(super) fn root(&self) -> Matrix {
-        let (size, shared) = (self.lower.nrows(), self.shared.covariance_root());
+    /// A square root whose rows run class by class, about the posterior's origin.
+    pub(super) fn root(&self, origin: &Vector) -> Matrix {
+        let (size, mut shared) = (self.lower.nrows(), self.shared.covariance_root());
         let width = size / (self.classes - 1);
+        if width > origin.len() {
+            let at_origin = origin.tr_mul(&shared);
+            shared = shared.insert_row(0, 0.0);
+            shared.set_row(0, &at_origin);
+        }
         let of_contrasts = contrasts::rows_to_classes(
             &linalg::invert_lower(&self.lower).transpose(),
             self.classes,
         );
         let mut root = of_contrasts.resize_horizontally(size + width, 0.0);
-        for class in 1..=self.classes {
-            root.view_mut((class * width - shared.nrows(), size), shared.shape())
+        for class in 0..self.classes {
+            root.view_mut((class * width, size), shared.shape())
                 .copy_from(&(&shared / (self.classes as f64).sqrt()));
         }
         root
@@ -48,23 +58,32 @@ impl Gaussian {
     ) -> Self {
         let width = mean.len() / (classes - 1);
         let mut mean = contrasts::to_classes(mean.as_slice(), classes, width);
+        let common =
+            prior_mean.clone().insert_rows(0, width - origin.len(), origin.dot(prior_mean));
         for class in mean.chunks_exact_mut(width) {
-            crate::kernels::add_scaled(
-                &mut class[width - origin.len()..],
-                1.0,
-                prior_mean.as_slice(),
-            );
+            crate::kernels::add_scaled(class, 1.0, common.as_slice());
         }
         Self::new(
             origin,
             mean.into(),
-            Covariance::Classes(ClassCovariance { classes, lower, shared }),
+            Covariance::Classes(ClassCovariance {
+                classes,
+                lower,
+                shared,
+                averaging: OnceLock::new(),
+            }),
         )
     }
 
     /// How many linear predictors the parameters make up.
     pub fn classes(&self) -> usize {
         self.covariance.classes()
+    }
+
+    /// Where predictions keep what they derive, if they read their rows about the fit's origin.
+    pub(crate) fn averaging(&self, origin: &[f64]) -> Option<&OnceLock<Averaging>> {
+        let Covariance::Classes(covariance) = &self.covariance else { return None };
+        (origin == self.origin.as_slice()).then_some(&covariance.averaging)
     }
 
     /// The prior precision that the classes share; of no columns if there is one linear predictor.

@@ -234,7 +234,7 @@ impl Gaussian {
             Covariance::Root { root } => Form::Root(root, Shape::Full),
             Covariance::Dual(dual) => Form::Dual(dual),
             Covariance::Classes(classes) => {
-                Form::Root(self.inverse.get_or_init(|| classes.root()), Shape::Full)
+                Form::Root(self.inverse.get_or_init(|| classes.root(&self.origin)), Shape::Full)
             }
         }
     }

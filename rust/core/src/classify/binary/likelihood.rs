@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 
 use super::Link;
 use super::outcomes::Outcomes;
-use crate::classify::question::{Order, Query, Range, Sums};
+use crate::classify::question::{Order, Query, Range, Sums, lengths, range_over_rows};
 use crate::classify::{Answer, Cases};
 use crate::data::{Block, Design, Pass, Root, Weights, factorise};
 use crate::kernels::{Panel, Shape};
@@ -68,17 +68,22 @@ impl<'a, L: Link> Likelihood<'a, L> {
             Query::Evaluate { order, every } => {
                 self.evaluate(parameters, *order, *every).map(Answer::Sums)
             }
-            Query::Expect(root) => self.expand(parameters, Some(root), 1).map(Answer::Sums),
+            Query::Expect { root, .. } => self.expand(parameters, Some(root), 1).map(Answer::Sums),
             Query::Variances(root) => {
                 let root = Root::new(root, Shape::Upper, self.design.x)?;
-                self.range(Pass::quadratic_by_row(&self.design), false, |block, out| {
-                    block.squared_norms(&root, out)
-                })
+                let rows = (&self.cases.data, Pass::quadratic_by_row(&self.design));
+                let Range { least, greatest } =
+                    range_over_rows(rows, false, |block, out| block.squared_norms(&root, out))?;
+                Ok(Answer::Range(Range {
+                    least,
+                    greatest: greatest * L::LOG_ODDS_PER_UNIT.powi(2),
+                }))
             }
+            Query::Lengths => lengths(&self.cases.data, &self.design, parameters),
             Query::MarginChanges => {
-                self.range(Pass::linear(&self.design, 1), true, |block, out| {
-                    block.multiply(parameters, out)
-                })
+                let rows = (&self.cases.data, Pass::linear(&self.design, 1));
+                range_over_rows(rows, true, |block, out| block.multiply(parameters, out))
+                    .map(Answer::Range)
             }
             Query::AccurateFactor => self.accurate_factor(parameters).map(Answer::Factor),
         }
@@ -174,25 +179,5 @@ impl<'a, L: Link> Likelihood<'a, L> {
         curvatures.iter_mut().filter(|weight| **weight < 1e-100).for_each(|weight| *weight = 0.0);
         let weights = Weights::new(Some(curvatures.as_slice().into()), curvatures.len())?;
         factorise(&self.design, &weights)?.ok_or_else(crate::data::overflow)
-    }
-
-    /// The range of what `measure` gives for each row, times the row's sign if `signed`.
-    fn range(
-        &self,
-        pass: Pass,
-        signed: bool,
-        measure: impl Fn(&Block, &mut Panel) + Sync,
-    ) -> Result<Answer> {
-        let data = &self.cases.data;
-        let visit = |range: &mut Range, block: &mut Block, measured: &mut Panel| {
-            measure(block, measured);
-            for (row, &value) in (block.start..)
-                .zip(measured.values(0))
-                .filter(|(row, _)| data.weights.get(*row) > 0.0)
-            {
-                range.include(if signed && data.y.get(row) == 0.0 { -value } else { value });
-            }
-        };
-        pass.reduce(Range::default, visit, Range::merge).map(Answer::Range)
     }
 }

@@ -6,16 +6,17 @@
 #![allow(clippy::needless_range_loop)] // several arrays are indexed in step
 
 use super::logits::{Logits, Spread};
-use super::{nodes, pair_index};
+use super::{nodes, pair_index, tempering};
 use crate::kernels::{Lanes, Pack, Panel, dispatch};
 use crate::{Matrix, Result};
 
-/// A row with no variance above this needs only the points on the axes.
-const NARROW: f64 = 0.03;
+/// A row takes more points once its largest variance passes each of these. The change is spread
+/// over a further half, so that averages are continuous.
+const WIDER: [f64; 3] = [0.05, 0.5, 150.0];
 
 pub struct Rule {
-    /// Points, as columns, for narrow rows and for the others; `None` for logits that are certain.
-    nodes: Option<[Matrix; 2]>,
+    /// Points, as columns, for ever wider rows; `None` for logits that are certain.
+    nodes: Option<[Matrix; 4]>,
     with_pairs: bool,
 }
 
@@ -23,10 +24,12 @@ pub struct Rule {
 pub type Averages = Panel;
 
 impl Rule {
-    pub fn new(logits: &Logits, points: usize, with_pairs: bool) -> Result<Self> {
+    /// `points` are for rows past each of [`WIDER`].
+    pub fn new(logits: &Logits, points: [usize; 3], with_pairs: bool) -> Result<Self> {
         let dimension = logits.order.len() - 1;
-        let both = || Ok([nodes::on_axes(dimension), nodes::evenly_spread(dimension, points / 2)?]);
-        Ok(Self { nodes: (!logits.is_point()).then(both).transpose()?, with_pairs })
+        let spread = |tier: usize| nodes::evenly_spread(dimension, points[tier] / 2);
+        let all = || Ok([nodes::on_axes(dimension), spread(0)?, spread(1)?, spread(2)?]);
+        Ok(Self { nodes: (!logits.is_point()).then(all).transpose()?, with_pairs })
     }
 
     pub fn average(&self, spread: &Spread, out: &mut Averages) {
@@ -40,62 +43,105 @@ impl Rule {
 
     #[inline(always)]
     fn sweep<S: Lanes>(&self, simd: S, spread: &Spread, out: &mut Averages) {
-        let (classes, zero, one) =
-            (spread.means.columns(), Pack::splat(simd, 0.0), Pack::splat(simd, 1.0));
-        let (mut means, mut shifts, mut logits) =
-            (vec![zero; classes], vec![zero; classes], vec![zero; classes]);
-        let (mut lower, mut sums) = (vec![zero; classes * classes], vec![zero; out.columns()]);
+        let (classes, zero) = (spread.means.columns(), Pack::splat(simd, 0.0));
+        let [means, shifts, logits, lower, solved, sums] =
+            [classes, classes, classes, classes * classes, classes * classes, out.columns()]
+                .map(|size| vec![zero; size]);
+        let mut space = Space { means, shifts, logits, lower, solved, sums };
         for row in (0..out.padded_rows()).step_by(S::F64_LANES) {
-            sums.fill(zero);
+            space.sums.fill(zero);
             for class in 0..classes {
-                means[class] = Pack::load(simd, &spread.means.column(class)[row..]);
+                space.means[class] = Pack::load(simd, &spread.means.column(class)[row..]);
             }
-            if let Some([on_axes, spread_out]) = &self.nodes {
-                let is_wide = (factorise(&spread.variances, row, classes, &mut lower) - NARROW)
-                    .if_positive(one, zero);
-                for (nodes, share) in [(on_axes, one - is_wide), (spread_out, is_wide)] {
-                    let (count, weight) = (
-                        if share.greatest() > 0.0 { nodes.ncols() } else { 0 },
-                        share / (2 * nodes.ncols()) as f64,
-                    );
-                    for node in nodes.as_slice().chunks_exact(classes - 1).take(count) {
-                        stretch(&lower, node, &mut shifts);
-                        for sign in [one, -one] {
-                            for class in 0..classes {
-                                logits[class] = shifts[class].mul_add(sign, means[class]);
-                            }
-                            add_point(&mut logits, weight, &mut sums);
-                        }
-                    }
-                }
-            } else {
-                add_point(&mut means, one, &mut sums);
+            match &self.nodes {
+                _ if row >= out.rows() => {}
+                Some(rules) => space.average(rules, (&spread.variances, row), self.with_pairs),
+                None => add_point(&mut space.means, zero + 1.0, &mut space.sums),
             }
-            for (column, sum) in sums.iter().enumerate() {
+            for (column, sum) in space.sums.iter().enumerate() {
                 sum.store(&mut out.column_mut(column)[row..]);
             }
         }
     }
 }
 
-/// Fills rows and columns 1.. of the row-major factor of C, and gives the largest variance.
+/// The working numbers of one register of rows.
+struct Space<S: Lanes> {
+    means: Vec<Pack<S>>,
+    shifts: Vec<Pack<S>>,
+    logits: Vec<Pack<S>>,
+    lower: Vec<Pack<S>>,
+    solved: Vec<Pack<S>>,
+    sums: Vec<Pack<S>>,
+}
+
+impl<S: Lanes> Space<S> {
+    #[inline(always)]
+    fn average(&mut self, rules: &[Matrix; 4], rows: (&Panel, usize), tempers: bool) {
+        let (classes, zero, one) = (self.means.len(), self.shifts[0], self.shifts[0] + 1.0);
+        let (mut largest, mut temperature) = (factorise(rows, zero, classes, &mut self.lower), one);
+        if tempers && largest.greatest() > 1.0 {
+            let traded = tempering::traded_variance(&self.lower, &mut self.solved, classes);
+            largest = factorise(rows, traded * 2.0, classes, &mut self.lower);
+            temperature = tempering::temperature(traded);
+        }
+        let cooling = one / temperature;
+        for value in self.means.iter_mut().chain(&mut self.lower) {
+            *value = *value * cooling;
+        }
+        let mut left = one;
+        for (tier, nodes) in rules.iter().enumerate() {
+            let mut beyond = zero;
+            if let Some(limit) = WIDER.get(tier) {
+                beyond = (largest * cooling * cooling * (2.0 / limit) - 2.0).max(zero).min(one);
+            }
+            let share = std::mem::replace(&mut left, beyond) - beyond;
+            if share.greatest() > 0.0 {
+                self.add_points(nodes, share / (2 * nodes.ncols()) as f64);
+            }
+        }
+        self.sums[classes] = self.sums[classes] * temperature;
+        for pair in &mut self.sums[classes + 1..] {
+            *pair = *pair * cooling;
+        }
+    }
+
+    #[inline(always)]
+    fn add_points(&mut self, nodes: &Matrix, weight: Pack<S>) {
+        for node in nodes.as_slice().chunks_exact(nodes.nrows()) {
+            stretch(&self.lower, node, &mut self.shifts);
+            for sign in [weight.constant(1.0), weight.constant(-1.0)] {
+                for ((logit, shift), mean) in
+                    self.logits.iter_mut().zip(&self.shifts).zip(&self.means)
+                {
+                    *logit = shift.mul_add(sign, *mean);
+                }
+                add_point(&mut self.logits, weight, &mut self.sums);
+            }
+        }
+    }
+}
+
+/// Fills rows and columns 1.. of the row-major factor of C, with `less` taken from every pair's
+/// variance, and gives the largest of those.
 #[inline(always)]
 fn factorise<S: Lanes>(
-    variances: &Panel,
-    row: usize,
+    (variances, row): (&Panel, usize),
+    less: Pack<S>,
     classes: usize,
     lower: &mut [Pack<S>],
 ) -> Pack<S> {
     let (simd, mut largest) = (lower[0].simd, lower[0]);
     for later in 1..classes {
-        let own = Pack::load(simd, &variances.column(pair_index(later, 0))[row..]);
+        let own = Pack::load(simd, &variances.column(pair_index(later, 0))[row..]) - less;
         largest = largest.max(own);
         for earlier in 1..=later {
             let mut rest = own;
             if earlier < later {
                 let between =
-                    Pack::load(simd, &variances.column(pair_index(later, earlier))[row..]);
-                let other = Pack::load(simd, &variances.column(pair_index(earlier, 0))[row..]);
+                    Pack::load(simd, &variances.column(pair_index(later, earlier))[row..]) - less;
+                let other =
+                    Pack::load(simd, &variances.column(pair_index(earlier, 0))[row..]) - less;
                 (largest, rest) = (largest.max(between), (own + other - between) * 0.5);
             }
             for known in 1..earlier {

@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use super::average::{Averages, Rule};
 use super::logits::{Logits, Spread};
-use super::{likelihood, pair_index, pairs, predict};
+use super::{Averaging, likelihood, pair_index, pairs};
 use crate::data::{Dataset, Pass};
 use crate::kernels::Panel;
 use crate::posterior::{Gaussian, all_finite, ensure_finite};
@@ -22,12 +22,11 @@ pub fn leave_one_out(
     out: &mut [f64],
 ) -> Result<()> {
     let (classes, (design, mean)) = (posterior.classes(), posterior.design_for(data.x)?);
-    let root = posterior.root_about(&design.origin);
-    let logits = Logits::new(mean.as_slice(), root.as_deref(), classes, design.ones)?;
-    let point = Logits::new(mean.as_slice(), None, classes, design.ones)?;
+    let Averaging { logits, rule } = Averaging::new(posterior, &design, mean.as_slice(), true)?;
+    let point = Logits::new(mean.as_slice(), None, logits.order.clone())?;
     let as_fitted =
         Rule::new(if variational { &logits } else { &point }, likelihood::POINTS, true)?;
-    let (read, rule) = (logits.reader(data.x)?, Rule::new(&logits, predict::POINTS, false)?);
+    let read = logits.reader(data.x)?;
     let mut place_of = Vec::from_iter(0..classes);
     place_of.sort_by_key(|&place| logits.order[place]);
     let (finite, least_share) = (AtomicBool::new(true), posterior.least_share());

@@ -4,15 +4,15 @@ use super::average::{Averages, Rule};
 use super::logits::{Logits, Spread};
 use super::pairs;
 use crate::classify::Answer;
-use crate::classify::question::{Order, Query, Range, Sums};
+use crate::classify::question::{Order, Query, Range, Sums, lengths};
 use crate::classify::solver::too_collinear;
 use crate::data::{Block, Dataset, Design, Pass};
 use crate::kernels::{Panel, add_scaled, scale_each};
 use crate::posterior::contrasts;
 use crate::{Matrix, Result, linalg};
 
-/// Points for each row's expectations in a variational fit.
-pub(super) const POINTS: usize = 256;
+/// Points for the expectations of ever wider rows in a variational fit.
+pub(super) const POINTS: [usize; 3] = [32, 256, 2048];
 
 pub struct Softmax<'a> {
     data: Dataset<'a>,
@@ -44,26 +44,23 @@ impl<'a> Softmax<'a> {
 
     pub fn answer(&self, parameters: &[f64], query: &Query) -> Result<Answer> {
         let (classes, width) = (self.classes, self.design.width());
-        let logits = |root: Option<&Matrix>| {
+        let in_order = |root: Option<&Matrix>, order: Vec<usize>| {
             let root = root.map(|root| contrasts::rows_to_classes(root, classes));
-            Logits::new(
-                &contrasts::to_classes(parameters, classes, width),
-                root.as_ref(),
-                classes,
-                self.design.ones,
-            )
+            Logits::new(&contrasts::to_classes(parameters, classes, width), root.as_ref(), order)
         };
+        let logits = |root| in_order(root, Vec::from_iter(0..classes));
         match query {
             Query::Evaluate { order, every } => {
                 self.sums(&logits(None)?, *order, *every).map(Answer::Sums)
             }
-            Query::Expect(root) => {
-                self.sums(&logits(Some(root))?, Order::Hessian, 1).map(Answer::Sums)
-            }
+            Query::Expect { root, order } => self
+                .sums(&in_order(Some(root), order.clone())?, Order::Hessian, 1)
+                .map(Answer::Sums),
             Query::Variances(root) => self.range(&logits(Some(root))?, |spread, row, _, range| {
                 (0..spread.variances.columns())
                     .for_each(|pair| range.include(spread.variances.column(pair)[row]));
             }),
+            Query::Lengths => lengths(&self.data, &self.design, parameters),
             Query::MarginChanges => self.range(&logits(None)?, |spread, row, label, range| {
                 let own = spread.means.column(label)[row];
                 (0..classes).for_each(|class| range.include(own - spread.means.column(class)[row]));

@@ -6,8 +6,7 @@ use crate::kernels::{Panel, Shape};
 use crate::{Matrix, Result, linalg, parallel};
 
 pub struct Logits {
-    /// The classes in the order used here. It follows the fit and not the labels, so that the
-    /// small error of averaging at fixed points does not depend on how the classes are named.
+    /// The classes in the order used here.
     pub order: Vec<usize>,
     /// One run of coefficients for each class, in that order.
     means: Vec<f64>,
@@ -15,24 +14,25 @@ pub struct Logits {
     roots: Vec<Matrix>,
 }
 
+/// An order that follows the fit and not the labels, so that the small error of averaging at fixed
+/// points does not depend on how the classes are named. The arguments run class by class.
+pub fn class_order(mean: &[f64], root: &Matrix, classes: usize, intercept: bool) -> Vec<usize> {
+    let (width, variances) = (mean.len() / classes, linalg::row_squares(root));
+    let signal = |class: usize| {
+        let slopes = class * width + usize::from(intercept)..(class + 1) * width;
+        slopes.map(|index| mean[index].powi(2) / variances[index]).sum::<f64>()
+    };
+    let mut order = Vec::from_iter(0..classes);
+    order.sort_by(|&one, &other| signal(one).total_cmp(&signal(other)));
+    order
+}
+
 impl Logits {
     /// `mean`, and the rows of the covariance's root, run class by class.
-    pub fn new(
-        mean: &[f64],
-        root: Option<&Matrix>,
-        classes: usize,
-        intercept: bool,
-    ) -> Result<Self> {
-        let width = mean.len() / classes;
-        let mut order = Vec::from_iter(0..classes);
+    pub fn new(mean: &[f64], root: Option<&Matrix>, order: Vec<usize>) -> Result<Self> {
+        let (classes, width) = (order.len(), mean.len() / order.len());
         let mut roots = Vec::new();
         if let Some(root) = root {
-            let variances = linalg::row_squares(root);
-            let signal = |class: usize| {
-                let slopes = class * width + usize::from(intercept)..(class + 1) * width;
-                slopes.map(|index| mean[index].powi(2) / variances[index]).sum::<f64>()
-            };
-            order.sort_by(|&one, &other| signal(one).total_cmp(&signal(other)));
             roots = parallel::map(Vec::from_iter(pairs(classes)), |(later, earlier)| {
                 let difference = root.rows(order[later] * width, width)
                     - root.rows(order[earlier] * width, width);

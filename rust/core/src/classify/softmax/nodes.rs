@@ -17,13 +17,15 @@ pub fn evenly_spread(dimension: usize, count: usize) -> Result<Matrix> {
         (0..count).map(|rank| -normal_quantile((rank as f64 + 0.5) / (2 * count) as f64)).collect();
     let mut nodes = Matrix::zeros(dimension, count);
     for (axis, prime) in primes.take(dimension).enumerate() {
-        let place = |node: usize| ((node + 1) as f64 * f64::from(prime).sqrt()).fract() - 0.5;
+        let places = Vec::from_iter(
+            (1..=count).map(|node| (node as f64 * f64::from(prime).sqrt()).fract() - 0.5),
+        );
         let mut order = Vec::from_iter(0..count);
-        order.sort_by(|&one, &other| place(other).abs().total_cmp(&place(one).abs()));
+        order.sort_unstable_by_key(|&node| std::cmp::Reverse(places[node].abs().to_bits()));
         order
             .into_iter()
             .zip(&sizes)
-            .for_each(|(node, size)| nodes[(axis, node)] = size.copysign(place(node)));
+            .for_each(|(node, size)| nodes[(axis, node)] = size.copysign(places[node]));
     }
     let lower =
         linalg::cholesky(linalg::gram(&nodes)? / count as f64).ok_or_else(crate::data::overflow)?;

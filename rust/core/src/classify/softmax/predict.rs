@@ -1,15 +1,41 @@
 //! Each class's probability, averaged over the posterior.
 
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use super::average::{Averages, Rule};
-use super::logits::{Logits, Spread};
+use super::logits::{Logits, Spread, class_order};
 use crate::Result;
-use crate::data::{Pass, Table};
+use crate::data::{Design, Pass, Table};
 use crate::kernels::add_scaled;
 use crate::posterior::{Draws, Gaussian, all_finite, ensure_finite};
 
-pub(super) const POINTS: usize = 2048;
+/// Points for ever wider rows.
+const POINTS: [usize; 3] = [128, 2048, 2048];
+
+/// What averaging needs of a posterior. Making it takes far longer than one row's prediction.
+pub struct Averaging {
+    pub(super) logits: Logits,
+    pub(super) rule: Rule,
+}
+
+impl Averaging {
+    pub(super) fn new(
+        posterior: &Gaussian,
+        design: &Design,
+        mean: &[f64],
+        averaged: bool,
+    ) -> Result<Self> {
+        let classes = posterior.classes();
+        let root = averaged.then(|| posterior.root_about(&design.origin)).flatten();
+        let order = match &root {
+            Some(root) => class_order(mean, root, classes, design.ones),
+            None => Vec::from_iter(0..classes),
+        };
+        let logits = Logits::new(mean, root.as_deref(), order)?;
+        Ok(Self { rule: Rule::new(&logits, POINTS, false)?, logits })
+    }
+}
 
 /// Fills row-major `out`. Without `averaged`, the probabilities are those at the posterior mean.
 pub fn class_probabilities(
@@ -19,10 +45,16 @@ pub fn class_probabilities(
     out: &mut [f64],
 ) -> Result<()> {
     let (classes, (design, mean)) = (posterior.classes(), posterior.design_for(x)?);
-    let root = posterior.root_about(&design.origin).filter(|_| averaged);
-    let logits = Logits::new(mean.as_slice(), root.as_deref(), classes, design.ones)?;
-    let (read, rule, finite) =
-        (logits.reader(x)?, Rule::new(&logits, POINTS, false)?, AtomicBool::new(true));
+    let unkept = OnceLock::new();
+    let kept = posterior.averaging(&design.origin).filter(|_| averaged).unwrap_or(&unkept);
+    let Averaging { logits, rule } = match kept.get() {
+        Some(averaging) => averaging,
+        None => {
+            let averaging = Averaging::new(posterior, &design, mean.as_slice(), averaged)?;
+            kept.get_or_init(|| averaging)
+        }
+    };
+    let (read, finite) = (logits.reader(x)?, AtomicBool::new(true));
     let pass = Pass::quadratic_by_row(&design).repeated(classes * classes);
     pass.map_rows([out], |block, [out], (spread, averages): &mut (Spread, Averages)| {
         read(block, spread);
