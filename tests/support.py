@@ -58,6 +58,13 @@ def classification(rows=200, columns=3, seed=0, intercept=0.0):
     return X, labels(intercept + X @ rng.normal(0, 1 / np.sqrt(columns), columns), rng)
 
 
+def several_classes(rows, columns, classes, seed=0):
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(rows, columns))
+    logits = X @ rng.normal(0, 1 / np.sqrt(columns), (columns, classes))
+    return X, np.argmax(logits + rng.gumbel(size=logits.shape), axis=1)
+
+
 def data_for(model, rows=200, columns=3, seed=0):
     return (classification if is_classifier(model) else regression)(rows, columns, seed)
 

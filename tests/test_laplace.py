@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+import scipy.sparse
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
@@ -64,6 +65,58 @@ def test_tall_data_whose_subsample_may_mislead(kind, prior):
     model = Laplace(prior_precision=prior).fit(X, y, weights)
     expected = reference.BayesianLogisticRegression(prior_precision=prior).fit(X, y, weights)
     support.assert_same_classification(model, expected, X[:300], y[:300], NEWTON_ERROR)
+
+
+@pytest.mark.parametrize("kind", ["plain", "collinear", "heavy tails", "separated", "dummies"])
+def test_enough_columns_that_most_steps_go_without_the_hessian(kind):
+    X, y = classification(1_200, 130)
+    if kind == "collinear":
+        X = X[:, :3] @ X[:3] + 1e-3 * X
+    elif kind == "heavy tails":
+        X = np.exp(2 * X)
+    elif kind == "separated":
+        y = 1.0 * (X[:, 0] > 0)
+    elif kind == "dummies":
+        X = 1.0 * (np.linspace(0, 3, 130) < X)
+    model, expected = Laplace().fit(X, y), reference.BayesianLogisticRegression().fit(X, y)
+    support.assert_same_classification(model, expected, X[:99], y[:99], NEWTON_ERROR)
+    assert model.n_iter_ <= 5
+
+
+@pytest.mark.parametrize("units", [1e3, 1e4, 1e6, 1e9])
+def test_wide_data_with_a_column_in_large_units(units):
+    X, y = classification(20, 140)
+    X[:, 0] *= units
+    expected = reference.BayesianLogisticRegression(prior_precision=1).fit(X, y)
+    model = Laplace(prior_precision=1).fit(X, y)
+    support.assert_same_classification(model, expected, X, y, NEWTON_ERROR)
+
+
+def test_very_wide_data_refuse_units_that_would_leave_no_digits():
+    X, y = classification(10, 5_000)
+    X[:, 0] *= 1e7
+    with pytest.raises(ValueError, match="standardise"):
+        Laplace(prior_precision=1).fit(X, y)
+
+
+def test_wide_data_stored_sparse_but_nearly_full():
+    X, y = classification(20, 140)
+    X = np.maximum(X + 1, 0)
+    model = Laplace().fit(scipy.sparse.csr_array(X), y)
+    expected = reference.BayesianLogisticRegression().fit(X, y)
+    support.assert_same_classification(model, expected, X, y, NEWTON_ERROR)
+
+
+@pytest.mark.parametrize("method", ["laplace", "auto"])
+@pytest.mark.parametrize("columns", [3, 140])
+@pytest.mark.parametrize("value", [0.0, 0.1])
+def test_constant_columns_leave_the_evidence_of_an_intercept(method, columns, value):
+    X, y = np.full((20, columns), value), np.arange(20) % 2
+    moved = Laplace(method=method, prior_mean=2.0, prior_precision=1).fit(X, y)
+    learned = Laplace(method=method, prior_precision="evidence").fit(X, y)
+    assert_allclose(moved.coef_, 2)
+    assert_allclose(moved.posterior_.std[1:], 1)
+    assert_allclose(moved.log_evidence_, learned.log_evidence_, atol=1e-4)
 
 
 def test_exact_predictive_holds_at_any_variance():

@@ -11,7 +11,7 @@ from sklearn import linear_model
 
 from bayesfast import reference
 from bayesfast.reference.arrays import Array
-from bayesfast.reference.logistic import expected_sigmoid
+from bayesfast.reference.links import expected_sigmoid
 
 REGRESSORS = [reference.BayesianLinearRegression, reference.BayesianRidge]
 UNIT_PRECISIONS: dict[str, Any] = {

@@ -8,6 +8,7 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
 import bayesfast.reference
+from benches.adapters.classifiers import differences
 from benches.case import Answer, Array, Data, Trial
 from benches.draws import summarise
 
@@ -27,6 +28,15 @@ def fit(data: Data, estimator: str, form: str = "C", cov: bool = True, **options
 def predict(data: Data, estimator: str, **options: Any) -> Trial:
     model = _builder(estimator, **options)().fit(data.X, data.y)
     return Trial(lambda: model.predict(data.X, return_std=True), lambda pair: Answer(*pair))
+
+
+def probabilities(data: Data) -> Trial:
+    model = bayesfast.BayesianLogisticRegression().fit(data.X, data.y)
+    return Trial(lambda: model.predict_proba(data.X))
+
+
+def softmax(data: Data, **options: Any) -> Trial:
+    return Trial(fit(data, "BayesianLogisticRegression", **options).run, differences)
 
 
 def update(data: Data, estimator: str, draw: bool = False, **options: Any) -> Trial:

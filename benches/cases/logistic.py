@@ -40,7 +40,7 @@ def logistic(rows: int, columns: int, target: float) -> Case:
 GROUPS = (
     Group(
         "newton",
-        "Logistic Laplace fits by Newton's method; no peer gives a covariance",
+        "Default logistic fits, here Laplace by Newton's method; no peer gives a covariance",
         (logistic(MILLION, 50, 2), logistic(MILLION, 10, 2), logistic(200_000, 200, 1)),
     ),
 )

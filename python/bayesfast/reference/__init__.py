@@ -11,7 +11,7 @@ from .ard import ARDRegression
 from .gibbs import SampledRidge
 from .leave_out import leave_one_out
 from .linear import BayesianLinearRegression
-from .logistic import BayesianLogisticRegression, logistic_log_posterior
+from .logistic import BayesianLogisticRegression, BayesianProbitRegression, logistic_log_posterior
 from .metropolis import Chain, random_walk
 from .posterior import Posterior
 from .quadrature import Marginals, quadrature
@@ -24,6 +24,7 @@ __all__ = [
     "ARDRegression",
     "BayesianLinearRegression",
     "BayesianLogisticRegression",
+    "BayesianProbitRegression",
     "BayesianRidge",
     "Chain",
     "Marginals",

@@ -1,19 +1,19 @@
-"""P(y = 1) = σ(xᵀβ + offset), β ~ N(m₀, P⁻¹), in the Laplace approximation β | y ~ N(β̂, H⁻¹).
+"""P(y = 1) = F(xᵀβ + offset), or softmax for more classes, with β ~ N(m₀, P⁻¹).
 
-    gradient = Xᵀ(y − p) − P(β − m₀),   H = P + Xᵀdiag(p(1 − p))X
-    log evidence ≈ log p(y | β̂) + log p(β̂) + (d/2)·log 2π − ½·log|H|
-
-Newton's method finds the mode β̂.
+A learned precision αP₀ solves α = (d − α·tr P₀S)/(m − m₀)ᵀP₀(m − m₀). In `partial_fit`, the last
+Gaussian is the next prior.
 """
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.special import expit, ndtr
+from scipy.linalg import block_diag
+from scipy.optimize import brentq
 
+from .approximate import Expansion, Gaussian, Likelihood, laplace, variational
 from .arrays import (
     Array,
     as_matrix,
@@ -23,11 +23,15 @@ from .arrays import (
     is_constant,
     prior_log_determinant,
     row_variances,
-    solve,
 )
+from .links import LOGIT, PROBIT, BinaryLikelihood, Link
 from .posterior import Posterior, central_interval
+from .softmax import SoftmaxLikelihood, log_probabilities
 
 WEAK_PRIOR_SD = 2.5
+STREAM_INTERCEPT_SD = 10.0
+# A learned sd is at most ten times the weak one, and leaves half an effective parameter.
+LEAST_MULTIPLIER, LEAST_EFFECTIVE = 0.01, 0.5
 
 
 def logistic_log_posterior(
@@ -54,33 +58,21 @@ def logistic_log_posterior(
     return log_posterior
 
 
-def expected_sigmoid(mean: Array, sd: Array) -> Array:
-    """Return ∫σ(s)·N(s; mean, sd²) ds by the trapezoid rule.
-
-    It is P(mean + sd·Z + L > 0) for a normal Z and a logistic L. Integrating over the narrower
-    of the two leaves a smooth integrand, on which the rule is exact to rounding.
-    """
-    nodes, spacing = np.linspace(-40, 40, 161, retstep=True)
-    normal = np.exp(-(nodes**2) / 2) / np.sqrt(2 * np.pi)
-    logistic = expit(nodes) * expit(-nodes)
-    narrow = sd <= 1
-    integral = np.empty(len(mean))
-    integral[narrow] = expit(mean[narrow, None] + sd[narrow, None] * nodes) @ normal
-    integral[~narrow] = ndtr((mean[~narrow, None] + nodes) / sd[~narrow, None]) @ logistic
-    return integral * float(spacing)
-
-
 @dataclass(kw_only=True, eq=False)
 class BayesianLogisticRegression:
-    """Two-class logistic regression. `tol` bounds the last Newton step, in posterior sds."""
+    """Logistic or softmax regression. `tol` bounds the last step, in posterior sds.
 
+    There is no method="auto". With more than two classes the prior must be proper, and only
+    `predict_proba` predicts.
+    """
+
+    link: ClassVar[Link] = LOGIT
     fit_intercept: bool = True
     prior_mean: ArrayLike = 0.0
     prior_precision: ArrayLike = "weak"
     standardize: bool = True
-    method: Literal["laplace"] = "laplace"
+    method: Literal["laplace", "variational"] = "laplace"
     tol: float = 1e-10
-    max_iter: int = 200
 
     def fit(
         self,
@@ -89,47 +81,86 @@ class BayesianLogisticRegression:
         sample_weight: Array | None = None,
         offset: Array | None = None,
     ) -> Self:
-        self.classes_ = np.unique(y)
-        events = (y == self.classes_[1]).astype(np.float64)
         weights = np.ones(len(y)) if sample_weight is None else sample_weight
-        columns, lead = X.shape[1], int(self.fit_intercept)
+        design = self._begin(X, np.unique(y), weights)
+        likelihood = self._likelihood(design, y, weights, offset)
+        if isinstance(self.prior_precision, str) and self.prior_precision == "evidence":
+            self.prior_precision_ = self.prior_precision_ * self._learn(likelihood)
+        return self._keep(self._solve(likelihood, self._prior(self.prior_precision_)))
 
+    def partial_fit(
+        self,
+        X: Array,
+        y: NDArray[Any],
+        classes: ArrayLike = (),
+        sample_weight: Array | None = None,
+        offset: Array | None = None,
+    ) -> Self:
+        weights = np.ones(len(y)) if sample_weight is None else sample_weight
+        if hasattr(self, "classes_"):
+            prior, earlier = self._fit.gaussian, self.log_evidence_
+        else:
+            self._begin(X, np.unique(classes), weights)
+            prior, earlier = self._prior(self.prior_precision_, STREAM_INTERCEPT_SD), 0.0
+        likelihood = self._likelihood(self._design(X), y, weights, offset)
+        return self._keep(self._solve(likelihood, prior), earlier)
+
+    def predict_proba(
+        self,
+        X: Array,
+        approximation: Literal["exact", "probit", "plugin"] = "exact",
+        offset: Array | None = None,
+    ) -> Array:
+        if self._predictors > 1:
+            cov = self._fit.cov if approximation == "exact" else None
+            logs, masses = log_probabilities(self._design(X), self._fit.gaussian.mean, cov)
+            return np.exp(logs) @ masses
+        (mean, sd), link = self._linear_predictors(X, offset), self.link
+        if approximation == "exact":
+            return np.column_stack([link.average(-mean, sd), link.average(mean, sd)])
+        if approximation == "probit":
+            mean = mean / np.sqrt(1 + link.squared_slope * sd**2)
+        return np.column_stack([link.probability(-mean), link.probability(mean)])
+
+    def predict(self, X: Array, offset: Array | None = None) -> NDArray[Any]:
+        return self.classes_[(self._linear_predictors(X, offset)[0] > 0).astype(np.intp)]
+
+    def decision_function(self, X: Array, offset: Array | None = None) -> Array:
+        log_proba = np.log(self.predict_proba(X, offset=offset))
+        return log_proba[:, 1] - log_proba[:, 0]
+
+    def predict_interval(self, X: Array, level: float = 0.95, offset: Array | None = None) -> Array:
+        """Return the central interval of P(y = 1) for each row."""
+        ends = central_interval(*self._linear_predictors(X, offset), np.inf, level)
+        return self.link.probability(ends)
+
+    def log_predictive_density(
+        self, X: Array, y: NDArray[Any], offset: Array | None = None
+    ) -> Array:
+        """Return log p(yᵢ | xᵢ, data) for each row."""
+        mean, sd = self._linear_predictors(X, offset)
+        return np.log(self.link.average(np.where(y == self.classes_[1], mean, -mean), sd))
+
+    def _begin(self, X: Array, classes: NDArray[Any], weights: Array) -> Array:
+        """Fix the classes, the origin and the prior's precision, and return the design."""
+        self.classes_, lead = classes, int(self.fit_intercept)
+        self._predictors = 1 if len(classes) == 2 else len(classes)
+        # The difference of two classes' coefficients has twice the variance of either.
+        self._units = self.link.log_odds_per_unit if len(classes) == 2 else 2**0.5
         # Centring keeps H well conditioned, and a flat intercept is still flat after it.
         design = np.column_stack([np.ones((len(X), lead)), X])
         slopes = design[:, lead:]
-        self._column_means = centre(slopes, weights) if lead else np.zeros(columns)
+        self._column_means = centre(slopes, weights) if lead else np.zeros(X.shape[1])
         spread = np.sqrt(np.einsum("i,ij,ij->j", weights, slopes, slopes) / weights.sum())
         slopes[:, is_constant(self._column_means, spread)] = 0
-
         self.prior_precision_ = self._prior_precision(X, weights, spread)
-        slope_precision = as_matrix(self.prior_precision_, columns)
-        precision = np.pad(slope_precision, (lead, 0))
-        prior_mean = np.pad(as_vector(self.prior_mean, columns), (lead, 0))
-        log_posterior = logistic_log_posterior(
-            design, events, precision, prior_mean, weights, offset
-        )
-
-        def derivatives(coef: Array) -> tuple[Array, Array]:
-            logits = design @ coef if offset is None else design @ coef + offset
-            success, failure = expit(logits), expit(-logits)
-            residuals = weights * np.where(events, failure, -success)
-            weighted = design * np.sqrt(weights * success * failure)[:, None]
-            gradient = design.T @ residuals - precision @ (coef - prior_mean)
-            return gradient, precision + weighted.T @ weighted
-
-        self._centred, log_determinant = self._newton(log_posterior, derivatives, columns + lead)
-        volume = prior_log_determinant(slope_precision) + lead * np.log(2 * np.pi) - log_determinant
-        self.log_evidence_ = log_posterior(self._centred.mean) + float(volume) / 2
-        self.posterior_ = self._centred.uncentred(self._column_means) if lead else self._centred
-        self.coef_ = self.posterior_.mean[None, lead:]
-        self.intercept_ = self.posterior_.mean[:1] if lead else np.zeros(1)
-        return self
+        return design
 
     def _prior_precision(self, X: Array, weights: Array, spread: Array) -> float | Array:
         if not isinstance(self.prior_precision, str):
             given = np.asarray(self.prior_precision, dtype=np.float64)
             return given if given.ndim else float(given)
-        precision = {"weak": WEAK_PRIOR_SD**-2}[self.prior_precision]
+        precision: float = (self._units / WEAK_PRIOR_SD) ** 2
         if not self.standardize:
             return precision
         # The sd of a rare dummy is so small that it would leave it with no prior at all.
@@ -140,60 +171,80 @@ class BayesianLogisticRegression:
         scales: Array = np.where(two_valued, high - low, column_scales(self._column_means, spread))
         return precision * scales**2
 
-    def _newton(
-        self,
-        log_posterior: Callable[[Array], float],
-        derivatives: Callable[[Array], tuple[Array, Array]],
-        size: int,
-    ) -> tuple[Posterior, float]:
-        """Return N(β̂, H⁻¹) and log|H|."""
-        coef = np.zeros(size)
-        value = log_posterior(coef)
-        self.n_iter_ = 0
-        while True:
-            gradient, hessian = derivatives(coef)
-            step, cov, log_determinant = solve(hessian, gradient)
-            if gradient @ step <= self.tol**2 or self.n_iter_ == self.max_iter:
-                return Posterior(coef, cov), log_determinant
-            # Near the mode the gain is below the rounding of the value, hence the slack.
-            while (trial := log_posterior(coef + step)) < value - 1e-12 * abs(value):
-                step = step / 2
-            coef, value = coef + step, trial
-            self.n_iter_ += 1
+    def _prior(self, precision: float | Array, intercept_sd: float = np.inf) -> Gaussian:
+        columns, lead, count = len(self._column_means), int(self.fit_intercept), self._predictors
+        slopes, own = as_matrix(precision, columns), (self._units / intercept_sd) ** 2
+        joint = np.kron(np.eye(count), block_diag(own * np.eye(lead), slopes))
+        log_determinant = prior_log_determinant(slopes) + lead * np.log(own or 2 * np.pi)
+        log_determinant *= count
+        if count > 1 and lead and not own:
+            # No data speak of the intercepts' sum, so any proper prior on it will do.
+            joint[:: columns + 1, :: columns + 1] += 2 * np.pi / count
+        mean = np.tile(np.pad(as_vector(self.prior_mean, columns), (lead, 0)), count)
+        return Gaussian(mean, joint, log_determinant)
 
-    def predict_proba(
-        self,
-        X: Array,
-        approximation: Literal["exact", "probit", "plugin"] = "exact",
-        offset: Array | None = None,
-    ) -> Array:
-        mean, sd = self._logits(X, offset)
-        if approximation == "exact":
-            return np.column_stack([expected_sigmoid(-mean, sd), expected_sigmoid(mean, sd)])
-        if approximation == "probit":
-            mean = mean / np.sqrt(1 + np.pi * sd**2 / 8)
-        return np.column_stack([expit(-mean), expit(mean)])
+    def _likelihood(
+        self, design: Array, y: NDArray[Any], weights: Array, offset: Array | None
+    ) -> Likelihood:
+        if self._predictors > 1:
+            return SoftmaxLikelihood(design, 1.0 * (y[:, None] == self.classes_), weights)
+        signs = np.where(y == self.classes_[1], 1.0, -1.0)
+        return BinaryLikelihood(self.link, design, signs, weights, 0 if offset is None else offset)
 
-    def predict(self, X: Array, offset: Array | None = None) -> NDArray[Any]:
-        return self.classes_[(self._logits(X, offset)[0] > 0).astype(np.intp)]
+    def _solve(self, likelihood: Likelihood, prior: Gaussian) -> Expansion:
+        fit = laplace(likelihood, prior, np.zeros(len(prior.mean)), self.tol)
+        if self.method == "laplace":
+            return fit
+        return variational(likelihood, prior, fit.gaussian, self.tol)
 
-    def decision_function(self, X: Array, offset: Array | None = None) -> Array:
-        log_proba = np.log(self.predict_proba(X, offset=offset))
-        return log_proba[:, 1] - log_proba[:, 0]
+    def _learn(self, likelihood: Likelihood) -> float:
+        """Return the multiplier of the weak precision: the nearest root of its equation."""
+        columns, lead = len(self._column_means), int(self.fit_intercept)
+        weak = np.tile(
+            np.pad(as_vector(self.prior_precision_, columns), (lead, 0)), self._predictors
+        )
 
-    def predict_interval(self, X: Array, level: float = 0.95, offset: Array | None = None) -> Array:
-        """Return the central interval of P(y = 1) for each row."""
-        return expit(central_interval(*self._logits(X, offset), np.inf, level))
+        def rise(logarithm: float) -> float:
+            multiplier = np.exp(logarithm)
+            prior = self._prior(multiplier * self.prior_precision_)
+            fit = self._solve(likelihood, prior)
+            effective = columns * self._predictors - multiplier * weak @ np.diag(fit.cov)
+            squares = max(
+                multiplier * weak @ (fit.gaussian.mean - prior.mean) ** 2, LEAST_EFFECTIVE
+            )
+            return float(np.log(max(effective / squares, LEAST_MULTIPLIER / multiplier)))
 
-    def log_predictive_density(
-        self, X: Array, y: NDArray[Any], offset: Array | None = None
-    ) -> Array:
-        """Return log p(yᵢ | xᵢ, data) for each row."""
-        mean, sd = self._logits(X, offset)
-        return np.log(expected_sigmoid(np.where(y == self.classes_[1], mean, -mean), sd))
+        near, direction = 0.0, np.sign(rise(0.0))
+        while np.sign(rise(near + direction)) == direction:
+            near += direction
+        return float(np.exp(brentq(rise, near, near + direction, xtol=1e-7)))
 
-    def _logits(self, X: Array, offset: Array | None) -> tuple[Array, Array]:
-        """Return the posterior mean and sd of each row's logit."""
-        rows = np.column_stack([np.ones((len(X), int(self.fit_intercept))), X - self._column_means])
-        mean = rows @ self._centred.mean + (0.0 if offset is None else offset)
-        return mean, np.sqrt(row_variances(rows, self._centred.cov))
+    def _keep(self, fit: Expansion, earlier_evidence: float = 0.0) -> Self:
+        self._fit, self.log_evidence_ = fit, earlier_evidence + fit.log_evidence
+        count, lead = self._predictors, int(self.fit_intercept)
+        width = lead + len(self._column_means)
+        to_user = np.eye(width)
+        to_user[:lead, lead:] = -self._column_means
+        to_user = np.kron(np.eye(count), to_user)
+        if count > 1 and lead:
+            to_user[::width] -= to_user[::width].mean(axis=0)
+        self.posterior_ = Posterior(to_user @ fit.gaussian.mean, to_user @ fit.cov @ to_user.T)
+        by_class = self.posterior_.mean.reshape(count, width)
+        self.coef_ = by_class[:, lead:]
+        self.intercept_ = by_class[:, 0] if lead else np.zeros(count)
+        return self
+
+    def _design(self, X: Array) -> Array:
+        return np.column_stack([np.ones((len(X), int(self.fit_intercept))), X - self._column_means])
+
+    def _linear_predictors(self, X: Array, offset: Array | None) -> tuple[Array, Array]:
+        """Return the posterior mean and sd of each row's η."""
+        rows = self._design(X)
+        mean = rows @ self._fit.gaussian.mean + (0.0 if offset is None else offset)
+        return mean, np.sqrt(row_variances(rows, self._fit.cov))
+
+
+class BayesianProbitRegression(BayesianLogisticRegression):
+    """The same for two classes, with Φ in place of σ."""
+
+    link = PROBIT
