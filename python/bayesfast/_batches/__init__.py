@@ -16,8 +16,9 @@ and `@lazy_on_dask` on each prediction. `SufficientStatistics` shows how summari
 the levels of a column differ between batches.
 """
 
-from .cluster import is_dask, open_dask
-from .lazy import lazy_on_dask
+from .._input import is_dask
+from .cluster import open_dask
+from .lazy import lazy_on_dask, scored_by
 from .parquet import parquet_batches
 from .source import Batch, Source
 from .statistics import SufficientStatistics, restate, summarise
@@ -33,5 +34,6 @@ __all__ = [
     "open_dask",
     "parquet_batches",
     "restate",
+    "scored_by",
     "summarise",
 ]

@@ -6,20 +6,16 @@ Every task is a pure function of its inputs, so Dask can run it again if a worke
 from collections.abc import Callable
 from functools import cached_property, partial
 from math import isnan
-from typing import Any
+from typing import Any, cast
 from uuid import uuid4
 
 import numpy as np
 
 from .._extras import require
+from .._input import is_dask
 from .source import Batch, Source, Total, add_up, located, some_rows
 
 _BRANCHES = 8
-
-
-def is_dask(X: object) -> bool:
-    # Without importing Dask. xarray's objects have its methods even when they hold plain arrays.
-    return type(X).__module__.startswith("dask")
 
 
 class Partitions:
@@ -55,7 +51,10 @@ class Partitions:
 
     @cached_property
     def _lengths(self) -> tuple[float, ...]:
-        return _count_rows(self._blocks["X"]) if isnan(sum(self.chunks)) else self.chunks
+        if not isnan(sum(self.chunks)):
+            return self.chunks
+        lengths = [block.shape[0] for block in self._blocks["X"]]
+        return tuple(require("dask", "dask").compute(*lengths))
 
     def _aligned(self, values: Any, name: str) -> list[Any]:
         arrays = require("dask.array", "dask")
@@ -65,7 +64,8 @@ class Partitions:
             blocks = _blocks(values := _whole_rows(values))
             if len(blocks) == len(self.chunks):
                 return blocks  # if two lengths differ after all, reading them says so
-            values = _with_lengths(values, blocks)
+            values = values.copy() if _is_array(values) else values.map_partitions(np.asarray)
+            values.compute_chunk_sizes()
         if len(values) != sum(self._lengths):
             raise ValueError(f"X has {sum(self._lengths)} rows, but {name} has {len(values)}.")
         return _blocks(values.rechunk((self._lengths, *values.shape[1:])))
@@ -89,9 +89,8 @@ class _Cluster:
             sums = {(name, len(tasks) + at): (add_up, group) for at, group in enumerate(groups)}
             tasks, keys = tasks | sums, list(sums)
         graph = self._partitions.graph(name, tasks)
-        total: Total | None
         total = require("dask.delayed", "dask").Delayed(keys[0], graph, layer=name).compute()
-        return some_rows(total)
+        return some_rows(cast(Total | None, total))
 
 
 def unique_name(verb: str) -> str:
@@ -124,14 +123,3 @@ def _blocks(values: Any) -> list[Any]:
     # shuffle their rows could then come in different orders.
     blocks = values.to_delayed(optimize_graph=False)
     return list(blocks.ravel() if _is_array(values) else blocks)
-
-
-def _count_rows(blocks: list[Any]) -> tuple[int, ...]:
-    return tuple(require("dask", "dask").compute(*(block.shape[0] for block in blocks)))
-
-
-def _with_lengths(values: Any, blocks: list[Any]) -> Any:
-    """The values as an array whose chunks are known."""
-    if _is_array(values):
-        return values.copy().compute_chunk_sizes()
-    return values.to_dask_array(lengths=_count_rows(blocks), optimize=False)

@@ -1,7 +1,7 @@
 """Predictions for Dask input, as Dask arrays that are worked out where the rows lie."""
 
+import pickle
 from collections.abc import Callable
-from copy import copy
 from functools import partial, wraps
 from inspect import signature
 from operator import itemgetter
@@ -10,7 +10,8 @@ from typing import Any, TypeVar, cast
 import numpy as np
 
 from .._extras import require
-from .cluster import Partitions, is_dask, unique_name
+from .._input import is_dask
+from .cluster import Partitions, unique_name
 
 Method = TypeVar("Method", bound=Callable[..., Any])
 
@@ -33,23 +34,36 @@ def lazy_on_dask(method: Method) -> Method:
     return cast(Method, dispatch)
 
 
+def scored_by(metric: Callable[..., float]) -> Callable[..., float]:
+    """scikit-learn's ``score``, which by itself cannot take a lazy prediction of unknown length."""
+
+    def score(self: Any, X: object, y: object, sample_weight: object = None) -> float:
+        """The R² of `predict` for a regressor, or its accuracy for a classifier."""
+        vectors = y, self.predict(X), sample_weight
+        if is_dask(X):
+            vectors = require("dask", "dask").compute(*vectors, traverse=False)
+        return metric(vectors[0], vectors[1], sample_weight=vectors[2])
+
+    return score
+
+
 def _map_rows(model: Any, method: str, X: Any, options: dict[str, Any]) -> Any:
     vectors = {name: options.pop(name) for name in _ONE_VALUE_A_ROW if name in options}
-    partitions, predict = Partitions(X, vectors), partial(_predict, method, options)
+    partitions = Partitions(X, vectors)
     # No rows are enough to check the arguments now, and to learn the shapes of the results.
     empty = {name: np.empty(0) for name in vectors} | partitions.constants
-    example = predict(model, X=_no_rows(partitions.X), **empty)
-    # A copy, so that a later fit does not change results that are yet to be computed.
-    model_key = unique_name("model")
-    tasks = partitions.tasks(unique_name(method), predict, model_key)
-    as_array = partial(_as_array, partitions, list(tasks), tasks | {model_key: copy(model)})
+    example = getattr(model, method)(_no_rows(partitions.X), **empty, **options)
+    # Pickled now, so that a later fit does not change results that are yet to be computed.
+    model_key, frozen = unique_name("model"), require("cloudpickle", "dask").dumps(model)
+    tasks = partitions.tasks(unique_name(method), partial(_predict, method, options), model_key)
+    as_array = partial(_as_array, partitions, list(tasks), tasks | {model_key: frozen})
     if isinstance(example, tuple):
         return tuple(as_array(part, itemgetter(index)) for index, part in enumerate(example))
     return as_array(example, np.asarray)
 
 
-def _predict(method: str, options: dict[str, Any], model: Any, **rows: Any) -> Any:
-    return getattr(model, method)(**rows, **options)
+def _predict(method: str, options: dict[str, Any], frozen: bytes, **rows: Any) -> Any:
+    return getattr(pickle.loads(frozen), method)(**rows, **options)
 
 
 def _no_rows(X: Any) -> Any:

@@ -4,9 +4,9 @@ from functools import partial
 from typing import Self
 
 from .. import _core
-from .._input import Layout, Schema, learn_layout, read_vector, read_weights
+from .._input import Layout, Schema, is_dask, learn_layout, read_vector, read_weights
 from .._state import State, stamp, unstamp
-from .cluster import is_dask, open_dask
+from .cluster import open_dask
 from .source import Batch, Source
 
 

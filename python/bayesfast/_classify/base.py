@@ -5,12 +5,13 @@ from typing import Protocol, TypeVar
 
 import numpy as np
 from sklearn.base import ClassifierMixin
+from sklearn.metrics import accuracy_score
 
 from .. import _arguments as check
 from .. import _core
 from .._arguments import Floats, RandomState
 from .._base import Estimator, Fitted
-from .._batches import lazy_on_dask
+from .._batches import lazy_on_dask, scored_by
 from .._input import Matrix, count_rows, read_finite_vector, read_labels
 from .._input.matrix import Array
 from .._loo import LooResult, by_importance_sampling, by_refits, read_training_weights
@@ -40,6 +41,7 @@ FitT = TypeVar("FitT", bound=LabelledFit)
 
 class Classifier(ClassifierMixin, Estimator[FitT]):  # type: ignore[misc]
     _link = "logit"
+    score = scored_by(accuracy_score)
 
     @lazy_on_dask
     def predict(self, X: object, offset: object = None) -> Array:

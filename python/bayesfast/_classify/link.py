@@ -170,7 +170,7 @@ class LinkClassifier(Classifier[ClassifierFit]):
         offset: object,
         earlier: ClassifierFit | None,
     ) -> ClassifierFit:
-        labels = read_stream_classes(classes, earlier and earlier.classes)
+        labels = read_stream_classes(classes, earlier.classes if earlier else None)
         if earlier is None:
             (schema, matrix), prior = self._learn_schema(X, all_rows=False), None
         elif isinstance(earlier.posterior, GaussianPosterior):

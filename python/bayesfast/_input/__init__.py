@@ -4,6 +4,7 @@ Nothing here looks for NaN or infinity in X, since the core finds them in the pa
 anyway. pandas, polars and pyarrow are imported only once one of their objects turns up.
 """
 
+from .frames import is_dask
 from .labels import join_classes, learn_labels, read_labels, read_stream_classes
 from .layout import Layout, learn_layout, learn_schema
 from .matrix import Columns, Csr, Matrix, count_rows
@@ -17,6 +18,7 @@ __all__ = [
     "Matrix",
     "Schema",
     "count_rows",
+    "is_dask",
     "join_classes",
     "learn_labels",
     "learn_layout",

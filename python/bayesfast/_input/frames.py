@@ -36,6 +36,11 @@ def unwrap_model_matrix(data: Any) -> tuple[Any, list[str] | None]:
     return data.__wrapped__, None if spec is None else list(spec.column_names)
 
 
+def is_dask(X: object) -> bool:
+    # Without importing Dask. xarray's objects have its methods even when they hold plain arrays.
+    return type(X).__module__.startswith("dask")
+
+
 def as_frame(data: Any, name: str) -> Frame | None:
     if dependencies.is_pandas_dataframe(data):
         from . import from_pandas
@@ -49,10 +54,11 @@ def as_frame(data: Any, name: str) -> Frame | None:
         from . import from_arrow
 
         return Frame(data, data.schema.names, from_arrow.read_columns)
+    if is_dask(data) and hasattr(data, "columns"):
+        raise TypeError(f"Input {name} is a Dask frame, but must be in memory: {name}.compute().")
     wrapped = nw.from_native(data, pass_through=True)
     if isinstance(wrapped, nw.LazyFrame):
-        call = "compute" if wrapped.implementation.is_dask() else "collect"
-        raise TypeError(f"Input {name} is a lazy frame. Collect it first, as in {name}.{call}().")
+        raise TypeError(f"Input {name} is a lazy frame. Collect it first, as in {name}.collect().")
     if isinstance(wrapped, nw.DataFrame):
         return as_frame(wrapped.to_arrow(), name)
     return None

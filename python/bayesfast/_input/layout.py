@@ -29,7 +29,7 @@ class Layout:
     @cached_property
     def full_schema(self) -> Schema:
         """The schema with every level, from which that of any model can be picked."""
-        factors = tuple(levels and levels.factor(False) for levels in self.levels)
+        factors = tuple(levels.factor(False) if levels else None for levels in self.levels)
         return Schema(self.n_features_in, self.column_names, factors)
 
     def schema(self, drop_first: bool, fit_intercept: bool) -> Schema:
@@ -38,7 +38,7 @@ class Layout:
             return self.full_schema
         keeps_all, factors = not (fit_intercept or self._has_constant()), []
         for name, levels in self._columns().items():
-            factors.append(levels and levels.factor(drop_first and not keeps_all))
+            factors.append(levels.factor(drop_first and not keeps_all) if levels else None)
             if levels:
                 levels.check(place(name), self.n_rows)
                 keeps_all = False

@@ -3,11 +3,12 @@
 from typing import Any, Protocol, TypeVar
 
 from sklearn.base import RegressorMixin
+from sklearn.metrics import r2_score
 
 from .. import _arguments as check
 from .._arguments import Floats, RandomState
 from .._base import Estimator, Fitted
-from .._batches import lazy_on_dask
+from .._batches import lazy_on_dask, scored_by
 from .._input import Matrix, read_finite_vector
 from .._input.matrix import Array
 from .._loo import LooResult, by_refits, read_training_weights
@@ -25,6 +26,8 @@ FitT = TypeVar("FitT", bound=RegressorFit)
 
 
 class Regressor(RegressorMixin, Estimator[FitT]):  # type: ignore[misc]
+    score = scored_by(r2_score)
+
     @lazy_on_dask
     def predict(self, X: object, return_std: bool = False, return_cov: bool = False) -> Any:
         """The predictive mean of each row, of shape (n,).
