@@ -17,6 +17,9 @@ WEIGHT_CHECKS = [f"check_sample_weight_equivalence_on_{kind}_data" for kind in (
         bf.BayesianLogisticRegression(method="laplace"),
         bf.BayesianProbitRegression(),
         bf.ARDRegression(),
+        bf.BayesianDiscriminantAnalysis(),
+        bf.BayesianDiscriminantAnalysis(covariance="shared"),
+        bf.BayesianDiscriminantAnalysis(covariance="diagonal"),
         bf.ShrinkageRegression(prior="laplace", method="variational"),
     ]
 )

@@ -4,6 +4,7 @@ from . import _threads, plot
 from ._batches import SufficientStatistics, parquet_batches
 from ._classify import BayesianLogisticRegression, BayesianProbitRegression
 from ._core import __version__
+from ._discriminant import BayesianDiscriminantAnalysis
 from ._gibbs import ShrinkageRegression, SpikeSlabRegression
 from ._linear import BayesianLinearRegression, BayesianRidge
 from ._loo import compare
@@ -14,6 +15,7 @@ from ._sparse import ARDRegression, RelevanceVectorClassifier, RelevanceVectorRe
 __all__ = [
     "MCMC",
     "ARDRegression",
+    "BayesianDiscriminantAnalysis",
     "BayesianLinearRegression",
     "BayesianLogisticRegression",
     "BayesianProbitRegression",

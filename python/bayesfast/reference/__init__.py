@@ -8,6 +8,7 @@ condition κ, expect a relative error of κ²ε. Past κ = 3e6 the columns count
 """
 
 from .ard import ARDRegression
+from .discriminant import BayesianDiscriminantAnalysis
 from .gibbs import SampledRidge
 from .leave_out import leave_one_out
 from .linear import BayesianLinearRegression
@@ -22,6 +23,7 @@ from .spike_slab import SpikeSlabRegression
 
 __all__ = [
     "ARDRegression",
+    "BayesianDiscriminantAnalysis",
     "BayesianLinearRegression",
     "BayesianLogisticRegression",
     "BayesianProbitRegression",

@@ -1,6 +1,7 @@
 //! `bayesfast._core`: converts arguments, releases the GIL and maps errors. No mathematics.
 
 mod classify;
+mod discriminant;
 mod family;
 mod gibbs;
 mod host;
@@ -22,6 +23,8 @@ mod _core {
     use super::*;
     #[pymodule_export]
     use crate::classify::Classifier;
+    #[pymodule_export]
+    use crate::discriminant::{ClassSummaries, Discriminant};
     #[pymodule_export]
     use crate::family::{Family, class_probabilities, class_probabilities_of_draws, probabilities};
     #[pymodule_export]

@@ -6,6 +6,7 @@
 pub mod classify;
 pub mod data;
 pub mod diagnostics;
+pub mod discriminant;
 mod error;
 pub mod gibbs;
 pub mod kernels;

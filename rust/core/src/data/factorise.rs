@@ -49,6 +49,15 @@ pub fn factorise(design: &Design, weights: &Weights) -> Result<Option<Matrix>> {
     Ok(None)
 }
 
+/// The factor of cross-products given by their lower triangle, unless they have lost its digits.
+pub fn factor_if_accurate(mut gram: Matrix) -> Option<Matrix> {
+    gram.fill_upper_triangle_with_lower_triangle();
+    let scaled = Scaled::new(&gram, &gram.diagonal().map(f64::sqrt));
+    let (lower, shifted) = scaled.factor_of_substantial()?;
+    let magnification = linalg::row_squares(&linalg::invert_lower(&lower)).max();
+    (!shifted && magnification <= MAGNIFICATION_LIMIT).then(|| scaled.restore(lower, &[]))
+}
+
 fn cross_products(design: &Design, weights: &Weights) -> Result<Matrix> {
     let mut gram = Pass::quadratic(design).reduce(
         || linalg::zeros(design.width(), design.width()),

@@ -76,6 +76,16 @@ pub fn summarise_columns(design: &Design, data: &Dataset) -> Result<Vec<ColumnSu
         },
         |total, partial| total.iter_mut().zip(partial).for_each(|(sum, part)| sum.merge(part)),
     )?;
+    summarise_moments(&moments, design, data, data.weights.total)
+}
+
+/// Describes the columns of a centred design from their moments over rows of this total weight.
+pub fn summarise_moments(
+    moments: &[Moments],
+    design: &Design,
+    data: &Dataset,
+    weight: f64,
+) -> Result<Vec<ColumnSummary>> {
     let summarise = |(column, (moments, origin)): (usize, (&Moments, &f64))| {
         let Moments { sum, squares, least, greatest } = *moments;
         if !(squares.is_finite() && super::is_usable(origin.abs() + greatest - least)) {
@@ -86,15 +96,15 @@ pub fn summarise_columns(design: &Design, data: &Dataset) -> Result<Vec<ColumnSu
             "{} varies by too little for float64 to square (under 1e-140); rescale it",
             design.describe(column)
         );
-        let offset = sum / data.weights.total;
-        let variance = (squares / data.weights.total - offset * offset).max(0.0);
+        let offset = sum / weight;
+        let variance = (squares / weight - offset * offset).max(0.0);
         // Only a column that sits at its two extremes attains the Bhatia–Davis bound.
         let shortfall = (offset - least) * (greatest - offset) - variance;
         Ok(ColumnSummary {
             spread: Spread { mean: origin + offset, deviation: variance.sqrt() },
             least: origin + least,
             greatest: origin + greatest,
-            two_valued: shortfall <= 1e-11 * squares / data.weights.total,
+            two_valued: shortfall <= 1e-11 * squares / weight,
         })
     };
     moments[1..].iter().zip(&design.origin).enumerate().map(summarise).collect()

@@ -105,6 +105,15 @@ fn interruptibly(matrix: &Matrix, decompose: fn(MatRef<f64>) -> Result<Eigen>) -
     crate::parallel::abandonable(move || decompose(view(&matrix)))?
 }
 
+/// As [`left_singular`], without the vectors or the eigenvalues that the shape makes zero.
+pub fn squared_singular_values(matrix: &Matrix) -> Result<Vec<f64>> {
+    if matrix.is_empty() {
+        return Ok(Vec::new());
+    }
+    let values = view(matrix).singular_values().map_err(|_| diverged())?;
+    Ok(values.iter().map(|value| value * value).collect())
+}
+
 fn owned(matrix: MatRef<f64>) -> Matrix {
     Matrix::from_fn(matrix.nrows(), matrix.ncols(), |row, column| matrix[(row, column)])
 }

@@ -11,8 +11,8 @@ mod triangular;
 
 pub use congruence::congruence;
 pub use decompose::{
-    Eigen, cholesky, cholesky_of_semidefinite, left_singular, sound_cholesky, symmetric_eigen,
-    upper_root,
+    Eigen, cholesky, cholesky_of_semidefinite, left_singular, sound_cholesky,
+    squared_singular_values, symmetric_eigen, upper_root,
 };
 pub use dependence::{Dependence, remove_dependence};
 pub use product::{gram, product};

@@ -41,9 +41,14 @@ impl Factor {
         let usable = design.origin.iter().all(|&value| crate::data::is_usable(value));
         let lower = factorise(&design, &data.weights)?.filter(|_| usable);
         let lower = lower.ok_or_else(|| data.explain_non_finite())?;
-        let mut factor = Self { origin: design.origin.into(), lower };
+        Ok(Self::about(design.origin, lower))
+    }
+
+    /// From the factor of the rows as read about any origin.
+    pub fn about(origin: Vec<f64>, lower: Matrix) -> Self {
+        let mut factor = Self { origin: origin.into(), lower };
         factor.recentre();
-        Ok(factor)
+        factor
     }
 
     /// Adds rows by rank-one updates, O(d²) each. Their values must have been checked.

@@ -18,6 +18,7 @@ mod summary;
 
 pub use description::Description;
 pub use evidence::{Hyperprior, Update};
+pub(crate) use factor::Factor;
 pub use model::{LinearModel, Method, Settings};
 pub use normal_gamma::NormalGamma;
 pub(crate) use primal::Primal;

@@ -1,0 +1,5 @@
+"""The generative classifier."""
+
+from .analysis import BayesianDiscriminantAnalysis
+
+__all__ = ["BayesianDiscriminantAnalysis"]

@@ -1,0 +1,131 @@
+//! log P(yᵢ | xᵢ, the other rows), with the prior held as it was learned.
+//!
+//! Taking weight w of a row from its class, whose mean μ is worth κ rows, takes wκ/(κ − w)·vvᵀ from
+//! that class's Ψ, with v = x − μ, and the borrowed share of it from every other class's. The
+//! Sherman–Morrison formula gives the new distances and determinants.
+
+use super::density::{Class, Metric};
+use super::predict::normalise;
+use super::{ClassSummaries, Discriminant};
+use crate::data::Dataset;
+use crate::linalg::{self, transposed};
+use crate::posterior::{all_finite, ensure_finite};
+use crate::{Matrix, Result, ensure, parallel};
+
+const NUMBERS_A_TASK: usize = 1 << 15;
+
+/// What leaving out one row does to one class.
+struct Removal {
+    rest: Class,
+    /// The multiple of vvᵀ that leaves Ψ.
+    lost: f64,
+    /// What the row's distance from the mean is multiplied by.
+    stretch: f64,
+}
+
+impl Discriminant {
+    /// Of a row that counts several times, one copy is left out.
+    pub fn leave_one_out(&self, data: &Dataset, out: &mut [f64]) -> Result<()> {
+        self.ensure_fitted_rows(data)?;
+        let (count, width) = (self.classes(), self.centre.len() + 1);
+        let means = self.offsets.clone().insert_row(0, 1.0);
+        let whitened_means = self.whitened(&means)?;
+        let length = (NUMBERS_A_TASK / width).max(16);
+        let score = |(task, out): (usize, &mut [f64])| {
+            let mut rows = linalg::zeros(width, out.len());
+            for (row, values) in (task * length..).zip(rows.as_mut_slice().chunks_exact_mut(width))
+            {
+                data.x.read_row(row, &mut values[1..]);
+                values[1..].iter_mut().zip(&self.centre).for_each(|(x, centre)| *x -= centre);
+                values[0] = 1.0;
+            }
+            let (whitened, mut logs) = (self.whitened(&rows)?, vec![0.0; count]);
+            for (place, out) in out.iter_mut().enumerate() {
+                let row = task * length + place;
+                let (label, weight) = (data.y.get(row) as usize, data.weights.get(row).min(1.0));
+                for (class, log) in logs.iter_mut().enumerate() {
+                    let which = class % whitened.len();
+                    let (x, means) = (column(&whitened[which], place), &whitened_means[which]);
+                    let ends = [column(means, class), column(means, label)];
+                    *log = self.log_joint(self.removal(class, label, weight), x, ends);
+                }
+                normalise(&mut logs);
+                *out = logs[label];
+            }
+            Ok(())
+        };
+        parallel::reduce(out.chunks_mut(length).enumerate(), score, drop)?;
+        ensure_finite(all_finite(out), data.x)
+    }
+
+    fn ensure_fitted_rows(&self, data: &Dataset) -> Result<()> {
+        data.x.ensure_columns(self.centre.len())?;
+        let given = ClassSummaries::new(data, self.classes(), false)?;
+        let agree = given.classes.iter().zip(&self.summaries.classes).all(|pair| match pair {
+            (Some(given), Some(fitted)) => {
+                let mut columns = given.columns.iter().zip(&fitted.columns);
+                (given.weight - fitted.weight).abs() <= 1e-9 * fitted.weight
+                    && columns.all(|(given, fitted)| {
+                        let (given, fitted) = (given.spread, fitted.spread);
+                        let allowed = 1e-6 * fitted.deviation + 1e-11 * fitted.mean.abs();
+                        (given.mean - fitted.mean).abs() <= allowed
+                    })
+            }
+            (given, fitted) => given.is_none() && fitted.is_none(),
+        });
+        ensure!(
+            agree,
+            "loo needs the X, y and sample_weight that the model was fitted on; for new rows, use \
+             log_predictive_density"
+        );
+        Ok(())
+    }
+
+    /// Columns [1, x − centre] in the coordinates of each class's Ψ, or of the one that they share.
+    fn whitened(&self, points: &Matrix) -> Result<Vec<Matrix>> {
+        let count = if matches!(self.metric, Metric::Shared { .. }) { 1 } else { self.classes() };
+        let whiten = |class| match &self.metric {
+            Metric::Diagonal(inverses) => {
+                let mut scaled = points.clone().remove_row(0);
+                linalg::scale_rows(&mut scaled, column(inverses, class));
+                Ok(scaled)
+            }
+            metric => linalg::product(transposed(metric.of(class)), points),
+        };
+        (0..count).map(whiten).collect()
+    }
+
+    fn removal(&self, class: usize, label: usize, weight: f64) -> Removal {
+        let (own, mut rest) = (self.classes[label], self.classes[class]);
+        let left = (own.weight - weight).max(0.0);
+        let stretch = 1.0 + weight / (own.mean_strength + left);
+        let share = if class == label { 1.0 } else { self.share };
+        rest.df -= share * weight;
+        if class == label {
+            rest.weight = left;
+        }
+        let lost = share * weight * stretch;
+        Removal { rest, lost, stretch: if class == label { stretch } else { 1.0 } }
+    }
+
+    /// `mean` is the class's and `own_mean` that of the row's class; all three are whitened.
+    fn log_joint(&self, removal: Removal, x: &[f64], [mean, own_mean]: [&[f64]; 2]) -> f64 {
+        let Removal { rest, lost, stretch } = removal;
+        let factor = rest.narrowing() * stretch * stretch;
+        let fall = |[uu, uv, vv]: [f64; 3]| {
+            let left = (1.0 - lost * vv).max(f64::EPSILON);
+            left.ln() / 2.0 + rest.power() * (factor * (uu + lost * uv * uv / left)).ln_1p()
+        };
+        let gaps = x.iter().zip(mean).zip(own_mean).map(|((x, mean), own)| (x - mean, x - own));
+        let products = gaps.map(|(u, v)| [u * u, u * v, v * v]);
+        let falls = match self.metric {
+            Metric::Diagonal(_) => products.map(fall).sum(),
+            _ => fall(products.fold([0.0; 3], |a, b| [a[0] + b[0], a[1] + b[1], a[2] + b[2]])),
+        };
+        rest.log_peak(self.metric.parts(self.kept.len())) - falls
+    }
+}
+
+fn column(matrix: &Matrix, index: usize) -> &[f64] {
+    &matrix.as_slice()[index * matrix.nrows()..][..matrix.nrows()]
+}

@@ -1,0 +1,20 @@
+//! The generative classifier: x | class k ~ N(μₖ, Σₖ), with a Dirichlet prior on the classes'
+//! shares and a normal-inverse-Wishart prior on each (μₖ, Σₖ).
+//!
+//! One pass gives a mergeable summary of each class. The prior is learned from those summaries, so
+//! nothing depends on how the rows were ordered or split.
+
+mod columns;
+mod density;
+mod evidence;
+mod loo;
+mod pass;
+mod pooled;
+mod posterior;
+mod predict;
+mod product;
+mod summary;
+
+pub use posterior::{Covariance, Discriminant};
+pub use predict::Output;
+pub use summary::ClassSummaries;
