@@ -10,6 +10,7 @@ from ._linear import BayesianLinearRegression, BayesianRidge
 from ._loo import compare
 from ._mcmc import MCMC
 from ._metropolis import metropolis_hastings
+from ._saving import load
 from ._sparse import ARDRegression, RelevanceVectorClassifier, RelevanceVectorRegressor
 
 __all__ = [
@@ -27,6 +28,7 @@ __all__ = [
     "SufficientStatistics",
     "__version__",
     "compare",
+    "load",
     "metropolis_hastings",
     "parquet_batches",
     "plot",

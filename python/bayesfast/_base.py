@@ -10,6 +10,7 @@ from sklearn.utils import Tags
 
 from ._input import Matrix, Schema
 from ._input.matrix import Array
+from ._saving import FilePath, exported_estimators, write_state
 from ._state import State, stamp, unstamp
 
 
@@ -53,6 +54,26 @@ class Estimator(BaseEstimator, Generic[FittedT]):  # type: ignore[misc]
             raise AttributeError("feature_names_in_ is defined only when X has column names.")
         return names
 
+    def save(self, path: FilePath) -> None:
+        """Write the arguments and the fit to a file that `bayesfast.load` opens.
+
+        The file holds plain arrays and JSON, and no code. It replaces any file at ``path`` whole,
+        or not at all. A model that is loaded from it takes more rows exactly as this one would.
+
+        Raises
+        ------
+        TypeError
+            If an argument is a function, or the model is of a subclass. Pickle such models.
+        """
+        name = type(self).__name__
+        if exported_estimators().get(name) is not type(self):
+            raise TypeError(
+                f"save cannot write a {name}, which is not one of bayesfast's own estimators: a "
+                "saved model holds only data, never code. Pickle it instead."
+            )
+        arguments = self.get_params(deep=False)
+        write_state({"estimator": name} | self.__getstate__() | {"attributes": arguments}, path)
+
     def _read(self, X: object, fit: FittedT) -> Matrix:
         return fit.schema.read(X, type(self).__name__)
 
@@ -81,7 +102,9 @@ class Estimator(BaseEstimator, Generic[FittedT]):  # type: ignore[misc]
 
     def __setstate__(self, state: State) -> None:
         state = unstamp(state)
-        self.__dict__.update(state["attributes"])
+        # An argument that was added after the model was saved takes its default.
+        defaults = getattr(type(self).__init__, "__kwdefaults__", None) or {}
+        self.__dict__.update(defaults | state["attributes"])
         if state["fitted"] is not None:
             self._fitted = self._fit_from_state(state["fitted"])
 
