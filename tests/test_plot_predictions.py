@@ -215,6 +215,23 @@ def test_several_classes_shade_the_surface_in_their_colours():
     assert len(outlines(ax)) >= 5
 
 
+@pytest.mark.parametrize("y", [LABELS, THREE], ids=["two", "three"])
+def test_discriminant_analysis_has_probabilities_but_no_bands(y):
+    model = bf.BayesianDiscriminantAnalysis().fit(X, y)
+    ax = plot.predictive(model, X, column=0, at={1: 0.0})
+    along, last = ax.lines[-1].get_data()
+    assert_allclose(last, model.predict_proba(np.column_stack([along, 0 * along]))[:, -1])
+    assert not ax.collections
+    boundaries = outlines(plot.decision(model, X, y))
+    assert len(boundaries) == len(model.classes_)
+    leading = np.sort(model.predict_proba(np.concatenate(boundaries)))[:, -2:]
+    assert_allclose(leading[:, 0], leading[:, 1], atol=0.01)
+    with pytest.raises(ValueError, match="no intervals"):
+        plot.decision(model, X, show="uncertainty")
+    with pytest.raises(TypeError, match="no coefficients"):
+        plot.coefficients(model)
+
+
 def test_what_cannot_be_drawn_is_refused_before_a_figure_opens():
     frame = pd.DataFrame(COLUMNS)
     ridge = bf.BayesianRidge().fit(frame, Y)
