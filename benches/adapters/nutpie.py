@@ -4,6 +4,7 @@ This route gave about twice the effective draws a second of the same model compi
 """
 
 import os
+from collections.abc import Callable
 from typing import Any
 
 import numba
@@ -18,7 +19,7 @@ from benches.priors import nuts_design
 
 
 @numba.njit(nogil=True, fastmath=True)
-def _log_density(point: Array, X: Array, y: Array, precision: Array) -> tuple[float, Array]:
+def log_density(point: Array, X: Array, y: Array, precision: Array) -> tuple[float, Array]:
     scores = X @ point
     residuals = np.empty_like(scores)
     value = -0.5 * np.sum(precision * point**2)
@@ -33,11 +34,19 @@ def nuts(data: Data, unit_prior: bool = False) -> Trial:
     design = nuts_design(data.X, unit_prior)
     size = len(design.precision)
     arguments = (np.asfortranarray(design.X), data.y, design.precision)
-    _log_density(np.zeros(size), *arguments)
+    log_density(np.zeros(size), *arguments)
+    # On hundreds of columns the warm-up is too short to learn correlations.
+    run = sampler(lambda point: log_density(point, *arguments), size, low_rank=size < 100)
+    return Trial(run, lambda trace: summarise(trace.posterior["point"].values @ design.to_user))
+
+
+def sampler(
+    density: Callable[[Array], tuple[float, Array]], size: int, low_rank: bool
+) -> Callable[[], Any]:
     threadpool_limits(1, "blas")  # the chains already fill the cores
     model = from_pyfunc(
         size,
-        make_logp_fn=lambda: lambda point: _log_density(point, *arguments),
+        make_logp_fn=lambda: density,
         make_expand_fn=lambda *_: lambda point: {"point": point},
         expanded_dtypes=[np.dtype(np.float64)],
         expanded_shapes=[(size,)],
@@ -55,8 +64,7 @@ def nuts(data: Data, unit_prior: bool = False) -> Trial:
             save_warmup=False,
             progress_bar=False,
             tune=300,
-            # On hundreds of columns the warm-up is too short to learn correlations.
-            low_rank_modified_mass_matrix=size < 100,
+            low_rank_modified_mass_matrix=low_rank,
         )
 
-    return Trial(run, lambda trace: summarise(trace.posterior["point"].values @ design.to_user))
+    return run
