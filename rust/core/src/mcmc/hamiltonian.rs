@@ -18,6 +18,11 @@ pub const RELATIVE_COST: f64 = 2.2;
 /// So often a trajectory takes far smaller steps, which frees a chain where the target is stiff.
 const CAUTIOUS_SHARE: f64 = 0.05;
 
+/// The steps that make up a trajectory.
+pub fn leaps(step_size: f64) -> usize {
+    (TRAJECTORY / step_size - 0.15).ceil().max(1.0) as usize
+}
+
 pub fn advance<T: Target>(
     kernel: &Kernel<T>,
     chains: &mut [Chain],
@@ -25,7 +30,7 @@ pub fn advance<T: Target>(
     space: &mut Workspace<T>,
 ) -> Result<()> {
     let (dimension, count) = (kernel.target.dimension(), chains.len());
-    let leaps = (TRAJECTORY / kernel.step_size - 0.1).ceil().max(1.0) as usize;
+    let leaps = leaps(kernel.step_size);
     let span = |index: usize| index * dimension..(index + 1) * dimension;
     let [mut momenta, mut forces, mut gradients] = [(); 3].map(|()| vec![0.0; count * dimension]);
     let (mut angles, mut energies) = (vec![0.0; count], vec![0.0; count]);

@@ -53,7 +53,12 @@ impl Sampler {
         let ratio =
             normal_quantile(wanted / 2.0) / normal_quantile(acceptance.clamp(1e-12, 0.99) / 2.0);
         let gain = if acceptance < 0.01 { 1.0 } else { gain };
-        (size * ratio.powf(gain / order)).clamp(limits.0, limits.1)
+        // The acceptance speaks of the step that was taken, which divides a trajectory evenly.
+        let taken = match self {
+            Self::Hamiltonian => hamiltonian::TRAJECTORY / hamiltonian::leaps(size) as f64,
+            _ => size,
+        };
+        (size * (taken / size * ratio.powf(1.0 / order)).powf(gain)).clamp(limits.0, limits.1)
     }
 }
 
