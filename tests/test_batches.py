@@ -81,10 +81,8 @@ def test_batches_that_each_lack_some_level(estimator, intercept, library, data):
     assert_same_fit(actual, model.fit(library(X), y), EVIDENCE_ERROR)
 
 
-@pytest.mark.parametrize(
-    ("estimator", "rows", "size"),
-    [(Linear, 90, 7), (Linear, 400, 3), (bf.BayesianRidge, 90, 7), (Logistic, 400, 150)],
-)
+@pytest.mark.parametrize("estimator", [Linear, bf.BayesianRidge, Logistic])
+@pytest.mark.parametrize(("rows", "size"), [(90, 7), (400, 10), (400, 150)])
 def test_many_levels_arrive_a_few_at_a_time(estimator, rows, size):
     X, score = towns(rows, levels=140)
     X["town"], y = X["town"].astype("category"), target_for(estimator(), score)
@@ -340,3 +338,12 @@ def test_the_bar_counts_rows_and_passes(capsys):
     assert "pass 1: 200 rows" in capsys.readouterr().err
     Logistic(progress=True).fit_batches(batches, progress=False)
     assert not capsys.readouterr().err
+
+
+@pytest.mark.parametrize("levels", [140, 300])
+def test_statistics_of_factors_with_many_levels(levels):
+    X, y = towns(1000, levels=levels)
+    design = pd.get_dummies(X.astype({"owner": "category"}), dtype=float)
+    means, deviations = summarise(X, y)._summary.moments()
+    assert_allclose(means, design.mean(), atol=1e-12)
+    assert_allclose(deviations, design.std(ddof=0), atol=1e-12)

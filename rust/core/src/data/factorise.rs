@@ -2,8 +2,10 @@
 //!
 //! One pass and a Cholesky factorisation suffice unless some columns are nearly combinations of
 //! earlier ones, when forming the cross-products has lost their digits. Just those columns are then
-//! replaced by their residuals, Z = X T, and their cross-products are taken again. This costs
-//! about one more read of X, for sparse X too, and L = T⁻ᵀ·chol(Zᵀ diag(w) Z).
+//! replaced by their residuals, X = Z U with U unit upper triangular, and their cross-products are
+//! taken again. This costs about one more read of X, for sparse X too, and L = Uᵀ·chol(Zᵀ diag(w) Z).
+//!
+//! Z is found by substitution. Multiplying X by U⁻¹ would cancel terms far larger than X itself.
 
 use super::{Design, Pass, Weights};
 use crate::kernels::{self, Panel, Upcoming};
@@ -29,13 +31,13 @@ pub fn factorise(design: &Design, weights: &Weights) -> Result<Option<Matrix>> {
     }
     ensure_no_underflow(&gram, design)?;
     let sizes = gram.diagonal().map(f64::sqrt);
-    // The columns of T that are not those of the identity.
+    // The columns of U that are not those of the identity.
     let mut refined: Vec<(usize, Vector)> = Vec::new();
     for round in 0..=MOST_REFINEMENTS {
         let scaled = Scaled::new(&gram, &sizes);
         let Some((lower, shifted)) = scaled.factor_of_substantial() else { break };
-        let inverse = linalg::invert_lower(&lower);
-        let magnification = linalg::row_squares(&inverse);
+        let steady = scaled.without_noise(lower.clone(), &sizes);
+        let magnification = linalg::row_squares(&linalg::invert_lower(&steady));
         let poor: Vec<_> = (0..width).filter(|&j| magnification[j] > MAGNIFICATION_LIMIT).collect();
         if poor.is_empty() || round == MOST_REFINEMENTS {
             let ready = !shifted
@@ -43,7 +45,7 @@ pub fn factorise(design: &Design, weights: &Weights) -> Result<Option<Matrix>> {
             let lower = if ready { Some(lower) } else { scaled.factor_of_all() };
             return Ok(lower.map(|lower| scaled.restore(lower, &refined)));
         }
-        refined = compose(&refined, &poor, &inverse, &scaled.norms);
+        refined = compose(refined, &poor, steady, &scaled.norms);
         retake(design, weights, &refined, &mut gram)?;
     }
     Ok(None)
@@ -121,6 +123,17 @@ impl Scaled {
         }
     }
 
+    /// The factor with no column leaning on a residual that is only rounding error, which the next
+    /// pass would not reproduce.
+    fn without_noise(&self, mut lower: Matrix, sizes: &Vector) -> Matrix {
+        for index in 0..lower.nrows() {
+            if lower[(index, index)] * self.norms[index] <= NEGLIGIBLE * sizes[index] {
+                lower.column_mut(index).as_mut_slice()[index + 1..].fill(0.0);
+            }
+        }
+        lower
+    }
+
     fn factor_of_all(&self) -> Option<Matrix> {
         let mut matrix = self.matrix.clone();
         for index in (0..matrix.nrows()).filter(|&index| self.negligible[index]) {
@@ -129,16 +142,16 @@ impl Scaled {
         linalg::cholesky(matrix.clone()).or_else(|| linalg::cholesky_of_semidefinite(&matrix))
     }
 
-    /// Undoes the scaling, and then T.
+    /// Undoes the scaling, and then applies U.
     fn restore(&self, mut lower: Matrix, refined: &[(usize, Vector)]) -> Matrix {
         linalg::scale_rows(&mut lower, self.norms.as_slice());
         let size = lower.nrows();
-        for (index, combination) in refined {
+        for (index, combination) in refined.iter().rev() {
             for (first, column) in
                 lower.as_mut_slice().chunks_exact_mut(size).enumerate().take(*index)
             {
                 let earlier = first..*index;
-                column[*index] -=
+                column[*index] +=
                     kernels::dot(&column[earlier.clone()], &combination.as_slice()[earlier]);
             }
         }
@@ -146,31 +159,55 @@ impl Scaled {
     }
 }
 
-/// Extends T so that each poor column becomes its residual on the columns before it.
+/// Extends U so that each poor column of Z becomes its residual on the columns before it.
 fn compose(
-    refined: &[(usize, Vector)],
+    mut refined: Vec<(usize, Vector)>,
     poor: &[usize],
-    inverse: &Matrix,
+    mut lower: Matrix,
     norms: &Vector,
 ) -> Vec<(usize, Vector)> {
-    let residual = |&index: &usize| {
-        let unit = norms[index] / inverse[(index, index)];
-        let of_current = Vector::from_fn(norms.len(), |other, _| match norms[other] {
-            _ if other == index => 1.0,
-            0.0 => 0.0,
-            norm => inverse[(index, other)] * unit / norm,
-        });
-        let mut of_original = of_current.clone();
-        refined.iter().for_each(|(other, _)| of_original[*other] = 0.0);
-        refined
-            .iter()
-            .for_each(|(other, column)| of_original.axpy(of_current[*other], column, 1.0));
-        (index, of_original)
+    // Column k of `changes` becomes the old poor column k, less its residual, in terms of the new Z.
+    let mut changes = lower.select_rows(poor).transpose();
+    for (slot, &index) in poor.iter().enumerate() {
+        lower.view_mut((index, 0), (1, index)).fill(0.0);
+        changes[(index, slot)] = 0.0;
+        if refined.iter().all(|(other, _)| *other != index) {
+            refined.push((index, Vector::from_fn(norms.len(), |row, _| f64::from(row == index))));
+        }
+    }
+    linalg::solve_lower_transposed(&lower, changes.as_mut_slice());
+    linalg::scale_rows(
+        &mut changes,
+        norms.map(|norm| if norm > 0.0 { norm.recip() } else { 0.0 }).as_slice(),
+    );
+    linalg::scale_columns(&mut changes, norms.select_rows(poor).as_slice());
+    for (_, column) in &mut refined {
+        let on_poor = column.select_rows(poor);
+        column.gemv(1.0, &changes, &on_poor, 1.0);
+    }
+    refined.sort_by_key(|(index, _)| *index);
+    refined
+}
+
+/// Each refined column less its part in the unrefined ones, as coefficients on X.
+fn first_combinations(refined: &[(usize, Vector)]) -> Vec<f64> {
+    let combination = |(index, column): &(usize, Vector)| {
+        let mut combination = -column;
+        refined.iter().for_each(|(other, _)| combination[*other] = f64::from(other == index));
+        Vec::from(combination.data)
     };
-    let unchanged = refined.iter().filter(|(index, _)| !poor.contains(index)).cloned();
-    let mut all: Vec<_> = poor.iter().map(residual).chain(unchanged).collect();
-    all.sort_by_key(|(index, _)| *index);
-    all
+    refined.iter().flat_map(combination).collect()
+}
+
+/// Takes from each of those its part in the earlier residuals.
+fn substitute(refined: &[(usize, Vector)], residuals: &mut Panel) {
+    let (stride, rows) = (residuals.stride(), residuals.rows());
+    for (slot, (_, column)) in refined.iter().enumerate() {
+        let (earlier, own) = residuals.storage_mut().split_at_mut(slot * stride);
+        for (earlier, (index, _)) in earlier.chunks_exact(stride).zip(refined) {
+            kernels::add_scaled(&mut own[..rows], -column[*index], earlier);
+        }
+    }
 }
 
 /// Replaces the refined columns' cross-products with those of their residuals.
@@ -181,7 +218,7 @@ fn retake(
     gram: &mut Matrix,
 ) -> Result<()> {
     let (width, count) = (design.width(), refined.len());
-    let combinations: Vec<f64> = refined.iter().flat_map(|(_, column)| column).copied().collect();
+    let combinations = first_combinations(refined);
     let (with_original, with_refined) = Pass::linear(design, 2 * count).reduce(
         || (linalg::zeros(width, count), linalg::zeros(count, count)),
         |sums, block, (buffer, residuals): &mut (Vec<f64>, Panel)| {
@@ -189,6 +226,7 @@ fn retake(
                 block.apply_weights(weights);
             }
             block.multiply(&combinations, residuals);
+            substitute(refined, residuals);
             block.add_transposed(residuals, sums.0.as_mut_slice());
             kernels::add_gram(residuals, sums.1.as_mut_slice(), &Upcoming::default());
         },
