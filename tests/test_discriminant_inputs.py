@@ -145,6 +145,9 @@ def test_frames_with_levels_that_batches_lack(covariance):
     batches = [(part, y[part.index]) for _, part in frame.groupby(["town", y])][::-1]
     batched = Discriminant(covariance=covariance).fit_batches(batches)
     assert_same_answers(batched, model, frame, form=pd.DataFrame)
+    declared = frame.assign(town=pd.Categorical(town, ["Ash", "Awe", *np.unique(town)]))
+    stream = Discriminant(covariance=covariance).partial_fit(declared[:3], y[:3], [0, 1, 2])
+    assert_same_answers(stream.partial_fit(declared[3:], y[3:]), model, frame, form=pd.DataFrame)
 
 
 @pytest.mark.parametrize("pair", [["no", "yes"], [False, True], [-1, 1], [1, 2]])

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import accumulate, compress, pairwise
 from typing import Self
 
 from .. import _core
@@ -21,7 +22,10 @@ class DiscriminantFit:
 
     @cached_property
     def model(self) -> _core.Discriminant:
-        return _core.Discriminant(self.summaries, self.covariance)
+        factors = self.schema.factors
+        widths = [len(factor.indicator_names("")) if factor else 1 for factor in factors]
+        spans = compress(pairwise(accumulate(widths, initial=0)), factors)
+        return _core.Discriminant(self.summaries, list(spans), self.covariance)
 
     @cached_property
     def posteriors(self) -> tuple[ClassPosterior, ...]:

@@ -82,13 +82,20 @@ struct ClassPosterior<'py> {
 #[pymethods]
 impl Discriminant {
     #[new]
-    fn new(py: Python, summaries: &ClassSummaries, covariance: &str) -> PyResult<Self> {
+    fn new(
+        py: Python,
+        summaries: &ClassSummaries,
+        factors: Vec<(usize, usize)>,
+        covariance: &str,
+    ) -> PyResult<Self> {
         let covariance = match covariance {
             "shared" => Covariance::Shared,
             "diagonal" => Covariance::Diagonal,
             _ => Covariance::PerClass,
         };
-        detached(py, || discriminant::Discriminant::new(summaries.0.clone(), covariance)).map(Self)
+        let factors: Vec<_> = factors.into_iter().map(|(start, end)| start..end).collect();
+        detached(py, || discriminant::Discriminant::new(summaries.0.clone(), &factors, covariance))
+            .map(Self)
     }
 
     #[getter]

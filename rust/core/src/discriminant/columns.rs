@@ -3,6 +3,8 @@
 //! A Gaussian would give a class in which a dummy is always 0 an unbounded density there. So a value
 //! of a discrete column stands for an interval, whose variance, the blur, is added for every row.
 
+use std::ops::Range;
+
 use super::summary::{ClassSummaries, ClassSummary};
 use crate::data::ColumnSummary;
 use crate::{Matrix, Result, Vector, linalg, parallel};
@@ -29,17 +31,30 @@ pub struct Columns {
 }
 
 impl Columns {
-    pub fn new(summaries: &ClassSummaries, with_scatter: bool) -> Result<Self> {
+    /// `factors` spans the indicators of each column of categories.
+    pub fn new(
+        summaries: &ClassSummaries,
+        factors: &[Range<usize>],
+        with_scatter: bool,
+    ) -> Result<Self> {
         let (overall, weights) = (summaries.overall(), summaries.weights());
         let (centre, gaps) = centre_and_gaps(summaries, &weights);
         let mut kept: Vec<_> =
             (0..overall.len()).filter(|&j| !overall[j].spread.is_constant()).collect();
+        let references: Vec<_> =
+            factors.iter().filter_map(|span| reference(span, &overall)).collect();
+        kept.retain(|column| !references.contains(column));
         let is_tall = weights.iter().sum::<f64>() > 2.0 * kept.len() as f64;
         let mut within = linalg::zeros(overall.len(), 0);
         if with_scatter {
             within = pooled_root(summaries)?;
             if is_tall {
-                let redundant = redundant(within.clone(), gaps.clone(), &weights, &overall)?;
+                let (mut lower, mut gaps) = (within.clone(), gaps.clone());
+                for &column in &references {
+                    lower.fill_row(column, 0.0);
+                    gaps.fill_row(column, 0.0);
+                }
+                let redundant = redundant(lower, gaps, &weights, &overall)?;
                 kept.retain(|column| !redundant.contains(column));
             }
         }
@@ -83,6 +98,13 @@ impl Columns {
         linalg::absorb_columns(&mut lower, self.within.clone().as_mut_slice())?;
         Ok(lower)
     }
+}
+
+/// If the level that has no indicator has had no rows, the first that has takes its place.
+fn reference(indicators: &Range<usize>, overall: &[ColumnSummary]) -> Option<usize> {
+    let share = |column: &usize| overall.get(*column).map_or(0.0, |column| column.spread.mean);
+    let covered: f64 = indicators.clone().map(|column| share(&column)).sum();
+    indicators.clone().find(|column| covered > 1.0 - 1e-11 && share(column) > 0.0)
 }
 
 fn centre_and_gaps(summaries: &ClassSummaries, weights: &[f64]) -> (Vector, Matrix) {
@@ -143,7 +165,8 @@ fn scale_and_blur(
     let is_fixed = |class: &ClassSummary| {
         let ColumnSummary { spread, least, greatest, .. } = class.columns[column];
         // Sparse rows are read about zero, which leaves a constant with half of its digits.
-        spread.is_constant() || spread.deviation <= 1e-7 * (greatest - least)
+        let rounding = 1e-7 * (greatest - least) + f64::EPSILON * overall.spread.deviation;
+        spread.is_constant() || spread.deviation <= rounding
     };
     let blur = if overall.two_valued {
         (overall.greatest - overall.least).powi(2) / 12.0

@@ -3,6 +3,7 @@
 //! A class of n rows, whose mean is g from the centre, has the posterior mean centre + g·n/(κ + n),
 //! and κn/(κ + n)·ggᵀ is added to its scatter.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use super::columns::Columns;
@@ -45,11 +46,16 @@ struct Shapes {
 }
 
 impl Discriminant {
-    pub fn new(summaries: Arc<ClassSummaries>, covariance: Covariance) -> Result<Self> {
+    /// `factors` spans the indicators of each column of categories.
+    pub fn new(
+        summaries: Arc<ClassSummaries>,
+        factors: &[Range<usize>],
+        covariance: Covariance,
+    ) -> Result<Self> {
         let (weights, is_full) = (summaries.weights(), covariance != Covariance::Diagonal);
         ensure_counted(summaries.seen().count())?;
         ensure!(summaries.factored || !is_full, "the summaries serve only a diagonal covariance");
-        let columns = Columns::new(&summaries, is_full)?;
+        let columns = Columns::new(&summaries, factors, is_full)?;
         let shapes = match is_full && columns.size() > 0 {
             true => full(&summaries, &columns, &weights, covariance)?,
             false => diagonal(&summaries, &columns, &weights),

@@ -97,7 +97,10 @@ pub fn left_singular(matrix: &Matrix) -> Result<Eigen> {
     })
 }
 
-fn interruptibly(matrix: &Matrix, decompose: fn(MatRef<f64>) -> Result<Eigen>) -> Result<Eigen> {
+fn interruptibly<T: Send + 'static>(
+    matrix: &Matrix,
+    decompose: fn(MatRef<f64>) -> Result<T>,
+) -> Result<T> {
     if matrix.len() <= QUICK_ENTRIES {
         return decompose(view(matrix));
     }
@@ -110,7 +113,7 @@ pub fn squared_singular_values(matrix: &Matrix) -> Result<Vec<f64>> {
     if matrix.is_empty() {
         return Ok(Vec::new());
     }
-    let values = view(matrix).singular_values().map_err(|_| diverged())?;
+    let values = interruptibly(matrix, |matrix| matrix.singular_values().map_err(|_| diverged()))?;
     Ok(values.iter().map(|value| value * value).collect())
 }
 
