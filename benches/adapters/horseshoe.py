@@ -31,8 +31,9 @@ def nuts(data: Data) -> Trial:
         return (rows - 1) * point[0] + squares / 2 + priors
 
     def chain(key: jax.Array) -> tuple[jax.Array, jax.Array]:
-        kernel = NUTS(potential_fn=potential)
-        sampler = MCMC(kernel, num_warmup=300, num_samples=1_000, progress_bar=False)
+        # At the default acceptance of 0.8, chains diverge and stick.
+        kernel = NUTS(potential_fn=potential, target_accept_prob=0.95)
+        sampler = MCMC(kernel, num_warmup=400, num_samples=600, progress_bar=False)
         sampler.run(key, init_params=jnp.zeros(2 + 2 * columns))
         points = sampler.get_samples()
         return jax.vmap(coefficients)(points), jnp.exp(points[:, 0])

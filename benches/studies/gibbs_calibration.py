@@ -30,7 +30,7 @@ MODELS: dict[str, Callable] = {
 SHAPES = {"tall": (14, 4), "wide": (8, 14)}
 RANKED = bf.MCMC(chains=1, draws=19, thin=12, warmup=100)
 BINS, LEVEL = 10, 1e-4
-REPLICATIONS, DEFAULT_FITS, NEW_ROWS = 2_000, 60, 20
+REPLICATIONS, DEFAULT_FITS, NEW_ROWS = 600, 40, 20
 
 
 def table() -> list[list[str]]:

@@ -35,4 +35,5 @@ class ApproximateFit(NamedTuple):
         saved, noise_scale = state["predictive"]
         posterior = GaussianPosterior._from_state(saved)
         assert isinstance(posterior, GaussianPosterior)
-        return cls(**state | {"predictive": ClosedFormPredictive(posterior, noise_scale)})
+        predictive = ClosedFormPredictive(posterior, noise_scale)
+        return cls(predictive, state["method"], state["global_scale"], state["objectives"])
