@@ -85,6 +85,16 @@ def test_no_signal_leaves_a_learned_prior_some_width(method):
     assert_array_less(0.1 * flat.posterior_.std, model.posterior_.std)
 
 
+@pytest.mark.parametrize("shape", [(30, 7), (30, 33), (200, 33)])
+def test_a_learned_prior_settles_on_a_single_event(shape):
+    X, y = classification(*shape)[0], np.arange(shape[0]) == 1
+    model = bf.BayesianLogisticRegression(prior_precision="evidence").fit(X, y)
+    assert model.n_iter_ < 100
+    # The bound is all but flat here, and the search stops short of its highest point.
+    weakest = bf.BayesianLogisticRegression(prior_precision=0.0016 * X.var(axis=0)).fit(X, y)
+    assert model.elbo_ > weakest.elbo_ - 1
+
+
 @pytest.mark.parametrize("name", NAMES)
 @pytest.mark.parametrize("shape", [(30, 7), (2_000, 40), (50, 200)])
 def test_the_default_tolerance_is_far_inside_the_posterior(name, shape):

@@ -53,7 +53,8 @@ struct Change {
     whitened_step: Vector,
 }
 
-/// Softmax's expectations are rough, and that can keep its steps from ever shrinking further.
+/// Steps can stop shrinking: softmax's expectations are rough, and on separated classes the bound
+/// can be all but flat in a learned precision.
 #[derive(Default)]
 struct Progress {
     /// The distance and the bound when either last improved by much.
@@ -91,7 +92,7 @@ impl Variational<'_> {
                 whitened_step: &next.whitened_step - &here.whitened_step,
             });
             (here, steps) = (next, steps + 1);
-            if self.model.predictors() > 1 && progress.has_ended(&here) {
+            if (self.learns || self.model.predictors() > 1) && progress.has_ended(&here) {
                 enough = 1.0;
             }
         }
