@@ -146,6 +146,20 @@ def test_a_kernel_that_could_fit_each_rows_noise_does_not():
     assert np.mean(covered) >= 0.85
 
 
+def test_min_gain_sets_how_many_vectors_are_kept():
+    X, y = datasets.make_friedman1(200, random_state=0)
+    K = reference.kernel_matrix(X, X)
+    plain, automatic, strict = (
+        bf.RelevanceVectorRegressor(min_gain=gain).fit(X, y) for gain in (0, "auto", 10)
+    )
+    assert len(plain.relevance_) > len(automatic.relevance_) > len(strict.relevance_) > 0
+    start = precisions_of_all_rows(plain, 200), plain.noise_precision_
+    twin = reference.RelevanceVectorRegressor(min_gain=0, start=start, max_iter=0).fit(K, y)
+    assert twin.next_gain_ < 2 * plain.tol
+    fits = [bf.RelevanceVectorClassifier(min_gain=gain).fit(X, y > 14) for gain in (0, 10)]
+    assert len(fits[0].relevance_) > len(fits[1].relevance_)
+
+
 def test_a_broad_kernel_does_not_stop_at_a_straight_line():
     X, y = datasets.make_moons(2000, noise=0.3, random_state=0)
     model = bf.RelevanceVectorClassifier(gamma=0.15).fit(X[:1000], y[:1000])

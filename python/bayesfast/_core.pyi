@@ -72,6 +72,7 @@ def fit_relevance_vectors(
     kernel: Kernel | None,
     classify: bool,
     offset: Array | None,
+    least_gain: float | None,
     search: tuple[bool, float, int],
 ) -> dict[str, Any]: ...
 def take_transposed(x: Matrix, rows: list[int] | None, columns: list[int] | None) -> Floats: ...

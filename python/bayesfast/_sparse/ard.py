@@ -100,12 +100,3 @@ class ARDRegression(
         prior = _prior_lines.relevance("column", len(fit.kept), self.prior_hyperprior)
         fit.posterior._describe(prior, Tally.of_summary(summary), fit.predictive.noise_scale)
         return fit
-
-    def _least_gain(self) -> float | None:
-        if isinstance(self.min_gain, str):
-            check.choice(self.min_gain, "min_gain", "auto")
-            return None
-        gain = check.number(self.min_gain, "min_gain")
-        if gain < 0:
-            raise ValueError(f"min_gain must be 'auto' or at least 0, not {gain}.")
-        return gain

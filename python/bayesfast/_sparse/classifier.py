@@ -30,6 +30,10 @@ class RelevanceVectorClassifier(Classifier[MachineFit], RelevanceVectorMachine):
         The degree of "poly".
     coef0 : float, default 0
         The constant in "poly" and "sigmoid".
+    min_gain : "auto" or float, default "auto"
+        The least that a vector must add to the log evidence to be kept. 0 is plain evidence
+        maximisation, under which a narrow kernel fits noise. "auto" is 0 until 6% of the rows are
+        kept, and rises to log n at 18%.
     fit_intercept : bool, default True
         Whether to add an intercept, which has a flat prior.
     tol : float, default 1e-4

@@ -66,6 +66,7 @@ SparseFitT = TypeVar("SparseFitT", bound=SparseFit)
 
 
 class SparseEstimator(Estimator[SparseFitT]):
+    min_gain: float | str
     fit_intercept: bool
     tol: float
     max_iter: int
@@ -83,3 +84,12 @@ class SparseEstimator(Estimator[SparseFitT]):
     def _search(self) -> tuple[bool, float, int]:
         intercept = check.flag(self.fit_intercept, "fit_intercept")
         return intercept, check.positive(self.tol, "tol"), check.count(self.max_iter, "max_iter")
+
+    def _least_gain(self) -> float | None:
+        if isinstance(self.min_gain, str):
+            check.choice(self.min_gain, "min_gain", "auto")
+            return None
+        gain = check.number(self.min_gain, "min_gain")
+        if gain < 0:
+            raise ValueError(f"min_gain must be 'auto' or at least 0, not {gain}.")
+        return gain

@@ -51,6 +51,7 @@ class RelevanceVectorMachine(SparseEstimator[MachineFit]):
         gamma: float | str = "standardize",
         degree: int = 3,
         coef0: float = 0.0,
+        min_gain: float | str = "auto",
         fit_intercept: bool = True,
         tol: float = 1e-4,
         max_iter: int = 100_000,
@@ -59,6 +60,7 @@ class RelevanceVectorMachine(SparseEstimator[MachineFit]):
         self.gamma = gamma
         self.degree = degree
         self.coef0 = coef0
+        self.min_gain = min_gain
         self.fit_intercept = fit_intercept
         self.tol = tol
         self.max_iter = max_iter
@@ -101,14 +103,14 @@ class RelevanceVectorMachine(SparseEstimator[MachineFit]):
         classes: Array,
         offset: object = None,
     ) -> MachineFit:
-        search = self._search()
+        search, gain = self._search(), self._least_gain()
         schema, matrix = learn_schema(X, drop_first=False, fit_intercept=search[0], all_rows=True)
         weights = read_weights(sample_weight, matrix)
         shifts = None if offset is None else read_finite_vector(offset, "offset", matrix)
         kernel = self._built_in_kernel((matrix, targets, weights))
         source = kernel_matrix(self.kernel, matrix) if callable(self.kernel) else matrix
         data = (source, targets, weights)
-        result = _core.fit_relevance_vectors(data, kernel, len(classes) > 0, shifts, search)
+        result = _core.fit_relevance_vectors(data, kernel, len(classes) > 0, shifts, gain, search)
         kept = result["kept"]
         vectors = None if self.kernel == "precomputed" else take_rows(matrix, kept)
         names = tuple(f"row {row}" for row in kept) or ("every row",)

@@ -56,7 +56,7 @@ class RelevanceVectorRegressor(ARDRegression):
     tol: float = 1e-4
 
     def _toll(self, kept: int, moments: Moments) -> float:
-        return toll_for_kernel(kept, moments.count)
+        return toll_for_kernel(kept, moments.count) if self.min_gain == "auto" else self.min_gain
 
 
 @dataclass(kw_only=True, eq=False)
@@ -67,6 +67,7 @@ class RelevanceVectorClassifier:
     The fit is `laplace_`, a logistic regression on the columns that `relevance_` lists.
     """
 
+    min_gain: float | Literal["auto"] = "auto"
     fit_intercept: bool = True
     widest_prior: float = np.inf
     tol: float = 1e-4
@@ -84,9 +85,7 @@ class RelevanceVectorClassifier:
         moments = Moments.from_rows(X, np.zeros(len(y)), weights, self.fit_intercept)
         scales, events = moments.scales, y == np.unique(y)[1]
         standardised = (X - moments.mean[:-1]) * moments.varying / scales
-        rule = Rule(
-            lambda kept: toll_for_kernel(kept, moments.total), least_precision=self.widest_prior**-2
-        )
+        rule = Rule(lambda kept: self._toll(kept, moments), least_precision=self.widest_prior**-2)
         precisions = (np.inf if self.start is None else self.start) / scales**2
         for step in range(self.max_iter + 1):
             kept = self.relevance_ = np.flatnonzero(np.isfinite(precisions))
@@ -117,3 +116,6 @@ class RelevanceVectorClassifier:
     def columns(self, X: Array) -> Array:
         """Return the kept columns of a kernel matrix, or one of zeros if there is none."""
         return X[:, self.relevance_] if len(self.relevance_) else np.zeros((len(X), 1))
+
+    def _toll(self, kept: int, moments: Moments) -> float:
+        return toll_for_kernel(kept, moments.total) if self.min_gain == "auto" else self.min_gain

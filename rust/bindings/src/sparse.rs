@@ -65,11 +65,13 @@ pub fn fit_relevance_vectors<'py>(
     kernel: Option<&Kernel>,
     classify: bool,
     offset: Option<Array<'py>>,
+    least_gain: Option<f64>,
     search: (bool, f64, usize),
 ) -> PyResult<SparseFit<'py>> {
     let (x, (intercept, tolerance, most_steps)) = (data.0.table()?, search);
     let (data, stopping) = (dataset(&x, &data.1, &data.2)?, Stopping { tolerance, most_steps });
-    let machine = Machine { kernel: kernel.map(|kernel| &kernel.0), intercept, stopping };
+    let machine =
+        Machine { kernel: kernel.map(|kernel| &kernel.0), intercept, least_gain, stopping };
     let offset = optional_values(&offset)?;
     let fit = detached(py, || match classify {
         true => machine.classify(&Cases::new(data, offset)?),

@@ -67,6 +67,8 @@ impl Ard {
             noise: Some(Noise { observations, hyperprior: standardised(self.noise_hyperprior) }),
             hyperprior: standardised(self.prior_hyperprior),
             held_precision: 1.0,
+            // With rows to spare, least squares tells more cheaply whether signal has been missed.
+            escapes: problem.residual.is_none() || 3.0 * varying.len() as f64 > observations,
             toll: match (self.least_gain, layout) {
                 (Some(gain), _) => Toll::Flat(gain),
                 (None, Layout::AllColumns) => Toll::for_shape(varying.len(), observations),

@@ -25,6 +25,8 @@ pub struct Machine<'a> {
     /// `None` if X is the kernel matrix itself.
     pub kernel: Option<&'a Kernel>,
     pub intercept: bool,
+    /// `None` lets it rise with the number of vectors kept.
+    pub least_gain: Option<f64>,
     pub stopping: Stopping,
 }
 
@@ -39,11 +41,11 @@ impl Machine<'_> {
             linalg::scale_rows(&mut dictionary, roots.as_slice());
             targets.component_mul_assign(&roots);
         }
-        let (Self { intercept, stopping, .. }, rows) = (*self, data.weights.counted);
+        let (Self { intercept, least_gain, stopping, .. }, rows) = (*self, data.weights.counted);
         let description =
             Description { intercept, weight: data.weights.total, rows, columns, target };
         let (prior_hyperprior, noise_hyperprior) = Default::default();
-        let ard = Ard { intercept, least_gain: None, prior_hyperprior, noise_hyperprior, stopping };
+        let ard = Ard { intercept, least_gain, prior_hyperprior, noise_hyperprior, stopping };
         ard.solve(
             Problem { dictionary, targets, rank: rows, residual: None },
             &description,
@@ -62,9 +64,12 @@ impl Machine<'_> {
         let search = Search {
             shape: dictionary.shape(),
             noise: None,
+            escapes: true,
             held_precision: 1.0,
             hyperprior: Hyperprior::default(),
-            toll: Toll::Rising { observations: data.weights.total },
+            toll: self
+                .least_gain
+                .map_or(Toll::Rising { observations: data.weights.total }, Toll::Flat),
             least_ratio: 0.0,
             preferred_least_ratio: WEAK_DEVIATION.powi(-2),
             most_kept: data.weights.counted,

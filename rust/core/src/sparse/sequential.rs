@@ -56,6 +56,8 @@ pub struct Search {
     /// A bound on ρ that is imposed only if it costs little evidence.
     pub preferred_least_ratio: f64,
     pub most_kept: usize,
+    /// Whether to look beyond the first maximum.
+    pub escapes: bool,
     pub stopping: Stopping,
 }
 
@@ -138,7 +140,7 @@ impl Search {
         let count = best.kept.columns.len();
         let room =
             self.most_kept.saturating_sub(count).div_ceil(3).min(self.rank.saturating_sub(count));
-        (room > 0).then_some(Self {
+        (self.escapes && room > 0).then_some(Self {
             noise: None,
             held_precision: NOISE_UNDERSTATED * best.noise_precision,
             toll: Toll::Flat(0.0),
