@@ -10,7 +10,8 @@ use crate::kernels::dot;
 use crate::linalg::{self, transposed};
 use crate::{Result, ensure_room, parallel};
 
-const FEWEST_CANDIDATES: usize = 32;
+/// Under an expansion that moves, and so must weight them again and again, and under a fixed one.
+const FEWEST_CANDIDATES: [usize; 2] = [32, 128];
 /// A round ends when its gains fall to this share of the best on offer outside its working set.
 const OUTSIDE_SHARE: f64 = 0.1;
 /// Or to this share of the best that it began with, since the survey is then out of date.
@@ -71,7 +72,7 @@ impl<'a> Climb<'a> {
     /// Surveys all columns and works on the best. Returns whether there was anything to do.
     pub fn round<L: Likelihood>(&mut self, likelihood: &mut L, at: &mut Expansion) -> Result<bool> {
         let ((rows, columns), count) = (self.search.shape, self.kept.columns.len());
-        let working = count + FEWEST_CANDIDATES.max(count / 2);
+        let working = count + FEWEST_CANDIDATES[usize::from(L::QUADRATIC)].max(count / 2);
         let needed = 8.0 * working as f64 * (rows + columns + working) as f64;
         ensure_room(needed, || format!("a search among {columns} columns with {count} kept"))?;
         let survey = likelihood.survey(&self.kept, at)?;

@@ -23,10 +23,11 @@ const FEWEST_LET_IN: usize = 32;
 const MOST_SPREAD: usize = 4;
 const NOISE_UNDERSTATED: f64 = 4.0;
 /// An escape is tried again if it gained this much for each column kept.
-const WORTH_REPEATING: f64 = 0.1;
+const WORTH_REPEATING: f64 = 0.5;
 /// Only the last ascent needs the full tolerance.
-const ROUGH_TOLERANCE: f64 = 1e-2;
-const LENIENT_TOLERANCE: f64 = 1e-1;
+const ROUGH_TOLERANCE: f64 = 0.3;
+/// Maxima that differ by less are taken to be the same one.
+const SAME_HEIGHT: f64 = 1e-2;
 
 #[derive(Clone, Copy)]
 pub struct Stopping {
@@ -80,7 +81,8 @@ impl Maximum {
 
 impl Search {
     pub fn run(&self, likelihood: &mut impl Likelihood) -> Result<Maximum> {
-        let rough = self.no_finer_than(ROUGH_TOLERANCE);
+        let tolerance = ROUGH_TOLERANCE.max(self.stopping.tolerance);
+        let rough = Self { stopping: Stopping { tolerance, ..self.stopping }, ..*self };
         let first = rough.climb(likelihood, Kept::default(), 0)?;
         let best = rough.escape(likelihood, first)?;
         let (least_ratio, mut steps) = (self.preferred_least_ratio, best.steps);
@@ -105,7 +107,7 @@ impl Search {
         best: Maximum,
     ) -> Result<Maximum> {
         let other = self.climb(likelihood, all, best.steps)?;
-        let is_better = self.objective(&other) > self.objective(&best) + ROUGH_TOLERANCE;
+        let is_better = self.objective(&other) > self.objective(&best) + SAME_HEIGHT;
         Ok(if is_better { other } else { Maximum { steps: other.steps, ..best } })
     }
 
@@ -118,7 +120,7 @@ impl Search {
             let other = self.climb(likelihood, crowded.kept, crowded.steps)?;
             let gain = self.objective(&other) - self.objective(&best);
             // Small gains in Laplace's evidence make for worse predictions.
-            let needed = if self.noise.is_some() { ROUGH_TOLERANCE } else { other.clear_gain() };
+            let needed = if self.noise.is_some() { SAME_HEIGHT } else { other.clear_gain() };
             if gain <= needed {
                 return Ok(Maximum { steps: other.steps, ..best });
             }
@@ -128,11 +130,6 @@ impl Search {
             }
         }
         Ok(best)
-    }
-
-    fn no_finer_than(&self, tolerance: f64) -> Self {
-        let tolerance = tolerance.max(self.stopping.tolerance);
-        Self { stopping: Stopping { tolerance, ..self.stopping }, ..*self }
     }
 
     /// A search that lets in more columns than `best` has, if there is room for any.
@@ -145,7 +142,7 @@ impl Search {
             held_precision: NOISE_UNDERSTATED * best.noise_precision,
             toll: Toll::Flat(0.0),
             most_kept: count + room.min(count.max(FEWEST_LET_IN)),
-            ..self.no_finer_than(LENIENT_TOLERANCE)
+            ..*self
         })
     }
 
