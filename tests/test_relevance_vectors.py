@@ -136,6 +136,11 @@ def test_intervals_cover_data_from_the_model(rows, columns):
     assert study.coverage(rows, columns, repetitions=20) >= 0.85
 
 
+@pytest.mark.parametrize(("rows", "columns"), [(50, 5), (200, 2), (200, 10)])
+def test_intervals_cover_probabilities_from_the_model(rows, columns):
+    assert study.coverage_of_probabilities(rows, columns, repetitions=20) >= 0.85
+
+
 def test_a_kernel_that_could_fit_each_rows_noise_does_not():
     covered = []
     for seed in range(20):
@@ -155,7 +160,7 @@ def test_min_gain_sets_how_many_vectors_are_kept():
     assert len(plain.relevance_) > len(automatic.relevance_) > len(strict.relevance_) > 0
     start = precisions_of_all_rows(plain, 200), plain.noise_precision_
     twin = reference.RelevanceVectorRegressor(min_gain=0, start=start, max_iter=0).fit(K, y)
-    assert twin.next_gain_ < 2 * plain.tol
+    assert twin.next_gain_ < 10 * plain.tol  # its step in the noise moves every ratio α/γ at once
     fits = [bf.RelevanceVectorClassifier(min_gain=gain).fit(X, y > 14) for gain in (0, 10)]
     assert len(fits[0].relevance_) > len(fits[1].relevance_)
 

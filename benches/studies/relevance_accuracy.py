@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from scipy.special import expit
 from sklearn import datasets
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
@@ -27,6 +28,15 @@ def table() -> list[list[str]]:
         *(
             [f"{rows}×{columns}", "coverage", f"{coverage(rows, columns, 100):.1%}", "95%"]
             for rows, columns in SHAPES
+        ),
+        *(
+            [
+                f"{rows}×{columns}",
+                "coverage of P",
+                f"{coverage_of_probabilities(rows, columns, 100):.1%}",
+                "95%",
+            ]
+            for rows, columns in SHAPES[1:]
         ),
         *(
             [name, "log loss", *map("{}{:.3f}".format, ["", "logistic regression: "], losses(name))]
@@ -65,13 +75,30 @@ def coverage(rows: int, columns: int, repetitions: int) -> float:
     """The share of new rows in their 95% intervals, for a signal of five kernels and sd 3."""
     rng, covered = np.random.default_rng(0), []
     for _ in range(repetitions):
-        X = rng.normal(size=(rows + 300, columns))
-        signal = rbf_kernel(X, X[:5]) @ rng.normal(size=5)
-        y = 3 * signal / signal.std() + rng.normal(size=len(X))
+        X, signal = _five_kernels(rng, rows + 300, columns)
+        y = 3 * signal + rng.normal(size=len(X))
         model = bf.RelevanceVectorRegressor().fit(X[:rows], y[:rows])
         low, high = model.predict_interval(X[rows:]).T
         covered.append((low < y[rows:]) & (y[rows:] < high))
     return float(np.mean(covered))
+
+
+def coverage_of_probabilities(rows: int, columns: int, repetitions: int) -> float:
+    """The same for the true probabilities of new rows, with log-odds of sd 2."""
+    rng, covered = np.random.default_rng(0), []
+    for _ in range(repetitions):
+        X, signal = _five_kernels(rng, rows + 300, columns)
+        chances = expit(2 * signal)
+        model = bf.RelevanceVectorClassifier().fit(X[:rows], rng.random(rows) < chances[:rows])
+        low, high = model.predict_interval(X[rows:]).T
+        covered.append((low < chances[rows:]) & (chances[rows:] < high))
+    return float(np.mean(covered))
+
+
+def _five_kernels(rng: np.random.Generator, rows: int, columns: int) -> tuple[Array, Array]:
+    X = rng.normal(size=(rows, columns))
+    signal = rbf_kernel(X, X[:5]) @ rng.normal(size=5)
+    return X, (signal - signal.mean()) / signal.std()
 
 
 def separated(name: str) -> tuple[Array, Any]:

@@ -10,11 +10,14 @@ from .._arguments import Floats
 from .._classify.predictive import BinaryPredictive
 from .._input import Columns, Csr, Matrix, count_rows
 from .._input.matrix import Array
-from .._posterior import Posterior
+from .._posterior import GaussianPosterior, Posterior
 from .._regress import ClosedFormPredictive
 
 BLOCK_NUMBERS = 1 << 20
 FEWEST_ROWS = 64
+# The posterior takes the choice of vectors as known, so its own 95% intervals for a probability
+# cover about 75%. This factor on the sd of the log-odds was set by simulation to make up for that.
+WIDENING = 1.8
 
 
 class Blocks(NamedTuple):
@@ -82,7 +85,14 @@ class BlockedClassification(BinaryPredictive):
         return self._joined(lambda block: block.log_odds(approximation))
 
     def interval(self, level: float) -> Floats:
-        return self._joined(lambda block: block.interval(level))
+        assert isinstance(self.posterior, GaussianPosterior)
+        gaussian, quantile = self.posterior._gaussian, WIDENING * self.posterior._quantile(level)
+
+        def ends(values: Array, _: slice) -> Floats:
+            mean, reach = gaussian.predict_with_scale(values, 0.0, quantile)
+            return np.column_stack([mean - reach, mean + reach])
+
+        return self._probability(self.blocks.map(self.rows, ends))
 
     def sample(self, size: int, rng: np.random.Generator) -> Array:
         draws = self.posterior.sample(size, rng)

@@ -17,6 +17,8 @@ class RelevanceVectorClassifier(Classifier[MachineFit], RelevanceVectorMachine):
     """P(y = 1) = σ(b + Σ βⱼk(x, xⱼ)), where Laplace's evidence prunes most training rows xⱼ.
 
     It takes two classes. For more, wrap it in scikit-learn's ``OneVsRestClassifier``.
+    `predict_interval` is 1.8 times as wide in the log-odds as `posterior_` implies, since that
+    takes the choice of vectors as known.
 
     Parameters
     ----------

@@ -87,12 +87,13 @@ impl Search {
         let best = rough.escape(likelihood, first)?;
         let (least_ratio, mut steps) = (self.preferred_least_ratio, best.steps);
         if best.converged && best.kept.ratios.iter().any(|&ratio| ratio < least_ratio) {
-            let (mut kept, most_kept) = (best.kept.clone(), MOST_SPREAD * best.kept.columns.len());
+            let (mut kept, most_kept) =
+                (best.kept.clone(), MOST_SPREAD * best.kept.columns.len().max(8));
             kept.ratios.iter_mut().for_each(|ratio| *ratio = ratio.max(least_ratio));
-            let other = Self { least_ratio, most_kept, ..rough }.climb(likelihood, kept, steps)?;
+            let other = Self { least_ratio, most_kept, ..*self }.climb(likelihood, kept, steps)?;
             let is_clearly_worse = best.log_evidence - other.log_evidence > best.clear_gain();
             if other.kept.columns.len() < most_kept && !is_clearly_worse {
-                return Self { least_ratio, ..*self }.climb(likelihood, other.kept, other.steps);
+                return Ok(other);
             }
             steps = other.steps;
         }
