@@ -95,7 +95,9 @@ def call_kernel(function: KernelFunction, rows: Matrix, vectors: Matrix) -> Arra
 
 
 def _checked(values: Any, shape: tuple[int, ...]) -> Array:
-    dense = np.require(values.toarray() if hasattr(values, "toarray") else values, float, "AE")
+    dense = np.require(
+        values.toarray() if hasattr(values, "toarray") else values, float, ["A", "E"]
+    )
     if dense.shape != shape:
         raise ValueError(f"kernel must return a matrix of shape {shape}, not {dense.shape}.")
     if not np.isfinite(dense).all():

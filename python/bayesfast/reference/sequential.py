@@ -58,8 +58,8 @@ class Rule:
             return max(s * s / (q * q - s), self.least_precision)
         (shape, rate), t = self.hyperprior, np.polynomial.Polynomial([0, 1])
         slope = (1 + t) - t * q * q / s + 2 * (shape - rate * s * t) * (1 + t) ** 2  # t = α/s
-        roots = [root.real for root in slope.trim().roots() if root.imag == 0 and root.real > 0]
-        return s * float(min(roots, default=np.inf))
+        roots = np.asarray(slope.trim().roots(), dtype=np.complex128)
+        return s * float(roots.real[(roots.imag == 0) & (roots.real > 0)].min(initial=np.inf))
 
 
 def toll_for_shape(columns: int, count: float) -> float:
