@@ -30,15 +30,19 @@ def case(
     peers = tuple(
         Contender(f"scikit-learn {solver}", "discriminant.plug_in", options | {"solver": solver})
         for solver in SOLVERS[covariance][-1 if predict else 0 :]
-    )
+    ) or (Contender("scikit-learn GaussianNB", "discriminant.plug_in", options),)
+    # The reference would take longer than all the rest together on the largest data.
+    twin = Contender("the reference", "discriminant.ours", options | {"reference": True})
+    is_large = rows * classes > MILLION
     job = "predict_proba" if predict else "fit"
     is_one_gram_pass = covariance != "diagonal" and not predict
     return Case(
         f"{job}, {covariance}, {rows:,}×{columns}, {classes} classes",
         partial(clouds, *shape),
         Contender("bayesfast", "discriminant.ours", options),
-        Contender("the reference", "discriminant.ours", options | {"reference": True}),
-        peers or (Contender("scikit-learn GaussianNB", "discriminant.plug_in", options),),
+        None if is_large else twin,
+        peers,
+        oracle=peers[-1] if is_large else twin,
         work=one_gram_pass(rows, columns) if is_one_gram_pass else None,
         target=target,
         memory_share=0.05 if target else None,
@@ -50,7 +54,7 @@ LARGE, MANY_CLASSES = (MILLION, 50, 2), (200_000, 20, 30)
 GROUPS = (
     Group(
         "discriminant",
-        "Discriminant analysis; errors are gaps in probability, and the peers are plug-in fits",
+        "Discriminant analysis; errors are gaps in probability, on large data from a plug-in fit",
         (
             case(LARGE, target=10),
             case(LARGE, predict=True),
