@@ -5,7 +5,7 @@ Gaussian is the next prior.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
@@ -73,6 +73,7 @@ class BayesianLogisticRegression:
     standardize: bool = True
     method: Literal["laplace", "variational"] = "laplace"
     tol: float = 1e-10
+    prior_precision_: float | Array = field(init=False, repr=False)
 
     def fit(
         self,
@@ -174,7 +175,7 @@ class BayesianLogisticRegression:
     def _prior(self, precision: float | Array, intercept_sd: float = np.inf) -> Gaussian:
         columns, lead, count = len(self._column_means), int(self.fit_intercept), self._predictors
         slopes, own = as_matrix(precision, columns), (self._units / intercept_sd) ** 2
-        joint = np.kron(np.eye(count), block_diag(own * np.eye(lead), slopes))
+        joint = block_diag(*[own * np.eye(lead), slopes] * count)
         log_determinant = prior_log_determinant(slopes) + lead * np.log(own or 2 * np.pi)
         log_determinant *= count
         if count > 1 and lead and not own:
@@ -223,9 +224,9 @@ class BayesianLogisticRegression:
         self._fit, self.log_evidence_ = fit, earlier_evidence + fit.log_evidence
         count, lead = self._predictors, int(self.fit_intercept)
         width = lead + len(self._column_means)
-        to_user = np.eye(width)
-        to_user[:lead, lead:] = -self._column_means
-        to_user = np.kron(np.eye(count), to_user)
+        shift = np.eye(width)
+        shift[:lead, lead:] = -self._column_means
+        to_user = block_diag(*[shift] * count)
         if count > 1 and lead:
             to_user[::width] -= to_user[::width].mean(axis=0)
         self.posterior_ = Posterior(to_user @ fit.gaussian.mean, to_user @ fit.cov @ to_user.T)

@@ -66,12 +66,12 @@ impl Gaussian {
         Self::new(
             origin,
             mean.into(),
-            Covariance::Classes(ClassCovariance {
+            Covariance::Classes(Box::new(ClassCovariance {
                 classes,
                 lower,
                 shared,
                 averaging: OnceLock::new(),
-            }),
+            })),
         )
     }
 

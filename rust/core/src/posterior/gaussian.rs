@@ -42,7 +42,7 @@ pub(crate) enum Covariance {
         root: Matrix,
     },
     Dual(Box<DualCovariance>),
-    Classes(ClassCovariance),
+    Classes(Box<ClassCovariance>),
 }
 
 impl Covariance {
