@@ -7,7 +7,7 @@ use super::solver::{Solved, Solver};
 use super::streamed::Streamed;
 use super::{Family, Method, Source, wide};
 use crate::data::ColumnSummary;
-use crate::mcmc::{Plan, Sampled};
+use crate::mcmc::{Frame, Plan, Sampled};
 use crate::posterior::{Covariance, Gaussian};
 use crate::prior::PrecisionRoot;
 use crate::{Error, Result, Vector, with_link};
@@ -76,19 +76,16 @@ impl Classifier {
             if self.learns() { solver.solve(&prior, true, model.start())?.multiplier } else { 1.0 };
         let (prior, design) = (prior.times(multiplier), model.reading.design(&cases)?);
         let mode = solver.newton(&prior).run(model.start())?;
+        let laplace = Solved::laplace(&mode, &prior);
+        let improved = solver.improved(&prior, &laplace)?;
+        let near = improved.as_ref().unwrap_or(&laplace);
+        let frame = Frame::from_precision(near.mean.clone(), &near.lower)?;
         let sampled = with_link!(
             self.family,
-            L => Posterior::new(&Likelihood::<L>::new(cases, design), &prior, &mode.expansion).sample(plan)?,
+            L => Posterior::new(&Likelihood::<L>::new(cases, design), &prior, &mode.expansion).sample(frame, plan)?,
             _ => return Err(Error::Invalid("MCMC supports only two classes".into()))
         );
-        Ok((
-            self.finish(
-                &model,
-                &Solved { multiplier, ..Solved::laplace(&mode, &prior) },
-                &precision,
-            ),
-            sampled,
-        ))
+        Ok((self.finish(&model, &Solved { multiplier, ..laplace }, &precision), sampled))
     }
 
     pub(super) fn solver<'a>(&self, model: &'a Model<'a>) -> Solver<'a> {

@@ -164,7 +164,7 @@ impl Newton<'_> {
         let mut matrix = Matrix::from_diagonal(&self.model.start_curvatures());
         self.prior.add_precision(&mut matrix)?;
         if self.prior.precision.deviations().is_none() {
-            return Ok(linalg::cholesky(matrix));
+            return linalg::cholesky(matrix);
         }
         matrix.set_diagonal(&matrix.diagonal().map(f64::sqrt));
         Ok(Some(matrix))
@@ -272,7 +272,7 @@ impl Newton<'_> {
         // Softmax has no accurate way, so it makes do with fewer digits.
         let binary = self.model.predictors() == 1;
         if let Some(lower) =
-            linalg::sound_cholesky(hessian, if binary { SOUND_PIVOT } else { 1e-13 })
+            linalg::sound_cholesky(hessian, if binary { SOUND_PIVOT } else { 1e-13 })?
         {
             return Ok(lower);
         }

@@ -59,8 +59,8 @@ impl Solved {
         }
     }
 
-    pub fn root(&self) -> Matrix {
-        linalg::invert_lower(&self.lower).transpose()
+    pub fn root(&self) -> Result<Matrix> {
+        Ok(linalg::invert_lower(&self.lower)?.transpose())
     }
 }
 
@@ -82,11 +82,20 @@ impl Solver<'_> {
         if !goes_on {
             return Ok(fit);
         }
-        match self.variational(prior, learn, &fit).run()? {
+        match self.variational(prior, learn, &fit)?.run()? {
             Some(fit) => Ok(fit),
             None if self.method == Method::Variational => Err(too_collinear()),
             None if learn => self.learn(prior, fit),
             None => Ok(fit),
+        }
+    }
+
+    /// The variational fit, if this Laplace fit calls for one and it can be found.
+    pub fn improved(&self, prior: &Prior, fit: &Solved) -> Result<Option<Solved>> {
+        if self.goes_on(prior, fit)? {
+            self.variational(prior, false, fit)?.run()
+        } else {
+            Ok(None)
         }
     }
 
@@ -101,7 +110,7 @@ impl Solver<'_> {
     /// Whether every row's log-odds has a small variance. Two bounds come first, which on tall data
     /// spare a pass as dear as a Hessian: xᵀSx ≤ Σ cⱼxⱼ², where cⱼ = σⱼ Σₖ|Sⱼₖ|/σₖ.
     fn is_accurate(&self, fit: &Solved) -> Result<bool> {
-        let (model, root) = (self.model, fit.root());
+        let (model, root) = (self.model, fit.root()?);
         let units = model.reading.family.log_odds_per_unit().powi(2);
         let (covariance, reach) = (linalg::gram(&root)?.abs(), model.reach());
         let deviations = covariance.diagonal().map(f64::sqrt);
@@ -124,19 +133,19 @@ impl Solver<'_> {
         prior: &'b Prior,
         learns: bool,
         start: &'b Solved,
-    ) -> Variational<'b> {
+    ) -> Result<Variational<'b>> {
         let Self { model, most_iterations, .. } = *self;
         let order = match model.predictors() + 1 {
             2 => Vec::new(),
             classes => {
                 let mean =
                     contrasts::to_classes(start.mean.as_slice(), classes, model.reading.width());
-                let root = contrasts::rows_to_classes(&start.root(), classes);
+                let root = contrasts::rows_to_classes(&start.root()?, classes);
                 class_order(&mean, &root, classes, model.reading.intercept)
             }
         };
         let tolerance = 100.0 * self.tolerance * (model.parameters() as f64).sqrt();
-        Variational { model, prior, learns, start, order, tolerance, most_iterations }
+        Ok(Variational { model, prior, learns, start, order, tolerance, most_iterations })
     }
 
     /// Repeats the Laplace fit until the multiplier settles, with secant steps in its logarithm.
@@ -145,7 +154,7 @@ impl Solver<'_> {
         for _ in 0..MOST_PRIOR_UPDATES {
             let current = prior.times(fit.multiplier);
             let update =
-                learning::update(&current, fit.multiplier, &fit.mean, current.trace(&fit.root())?);
+                learning::update(&current, fit.multiplier, &fit.mean, current.trace(&fit.root()?)?);
             let (here, step) = (fit.multiplier.ln(), update.step);
             if step.abs() <= 100.0 * self.tolerance {
                 return Ok(fit);

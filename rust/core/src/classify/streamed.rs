@@ -33,7 +33,7 @@ impl Streamed<'_> {
         };
         mcmc::sample_near_gaussian(
             self,
-            Frame::from_precision(fit.mean.clone(), &fit.lower),
+            Frame::from_precision(fit.mean.clone(), &fit.lower)?,
             None,
             &plan,
         )

@@ -122,7 +122,7 @@ impl Variational<'_> {
                 || (next.whitened_step.norm() < distance && next.merit > bound - distance)
         };
         if !history.is_empty() {
-            if let Some(next) = self.visit(extrapolate(here, history))?.filter(is_better) {
+            if let Some(next) = self.visit(extrapolate(here, history)?)?.filter(is_better) {
                 return Ok(Some(next));
             }
             history.clear();
@@ -146,10 +146,10 @@ impl Variational<'_> {
         let (prior, mut precision) = (self.prior.times(multiplier), curvature.clone());
         prior.add_precision(&mut precision)?;
         prior.log_kernel(start.as_slice(), offset.as_mut_slice());
-        let Some(lower) = linalg::sound_cholesky(precision, 1e-13) else { return Ok(None) };
+        let Some(lower) = linalg::sound_cholesky(precision, 1e-13)? else { return Ok(None) };
         linalg::solve_lower(&lower, offset.as_mut_slice());
         linalg::solve_lower_transposed(&lower, offset.as_mut_slice());
-        let (mean, root) = (start + &offset, linalg::invert_lower(&lower).transpose());
+        let (mean, root) = (start + &offset, linalg::invert_lower(&lower)?.transpose());
 
         let query = Query::Expect { root: root.clone(), order: self.order.clone() };
         let (mut sums, trace) = (self.model.sums(mean.as_slice(), query)?, prior.trace(&root)?);
@@ -190,7 +190,7 @@ impl Variational<'_> {
 }
 
 /// The damped step from the mix of recent iterates whose own step is shortest.
-fn extrapolate(here: &Iterate, history: &VecDeque<Change>) -> Vector {
+fn extrapolate(here: &Iterate, history: &VecDeque<Change>) -> Result<Vector> {
     let count = history.len();
     let mut lower = linalg::zeros(count, count);
     for (row, column) in (0..count).flat_map(|row| (0..=row).map(move |column| (row, column))) {
@@ -198,7 +198,7 @@ fn extrapolate(here: &Iterate, history: &VecDeque<Change>) -> Vector {
         lower[(row, column)] = if row == column { product * (1.0 + 1e-8) } else { product };
     }
     let mut natural = &here.natural + &here.step * DAMPING;
-    if let Some(lower) = linalg::cholesky(lower) {
+    if let Some(lower) = linalg::cholesky(lower)? {
         let mut shares: Vec<f64> =
             history.iter().map(|change| change.whitened_step.dot(&here.whitened_step)).collect();
         linalg::solve_lower(&lower, &mut shares);
@@ -208,7 +208,7 @@ fn extrapolate(here: &Iterate, history: &VecDeque<Change>) -> Vector {
             .zip(shares)
             .for_each(|(change, share)| natural.axpy(-share, &change.damped_target, 1.0));
     }
-    natural
+    Ok(natural)
 }
 
 /// The matrix's lower triangle, with its diagonal scaled, then the vector, then the number.

@@ -87,7 +87,8 @@ fn fit_counted(
         + rows.transposed_times(&multipliers)?.column(0).component_mul(&deviations);
     drop(rows);
 
-    let (design, root) = (reduced.reading.design(&cases)?, fit.variational.then(|| fit.root()));
+    let (design, root) =
+        (reduced.reading.design(&cases)?, fit.variational.then(|| fit.root()).transpose()?);
     let curvatures = with_link!(
         classifier.family,
         L => Likelihood::<L>::new(cases, design).curvatures(fit.mean.as_slice(), root.as_ref())?,
@@ -108,7 +109,7 @@ fn kernel_factor(rows: &DualRows) -> Result<Matrix> {
         "with more columns than rows, and over {MOST_PRIMAL} of them, the prior must keep the log-odds within about 10⁵; \
          standardise the columns or strengthen the prior"
     );
-    linalg::cholesky_of_semidefinite(&kernel).ok_or_else(overflow)
+    linalg::cholesky_of_semidefinite(&kernel)
 }
 
 /// The offset plus (x − centre)ᵀm₀.
@@ -134,7 +135,7 @@ fn covariance(
         x.each_entry(row, |column, value| pivot[column] += curvature / total * value);
     }
     let rows = DualRows::new(x, curvatures, pivot.as_slice(), deviations.as_slice())?;
-    let lower = linalg::cholesky(rows.kernel()? + Matrix::identity(x.rows(), x.rows()))
+    let lower = linalg::cholesky(rows.kernel()? + Matrix::identity(x.rows(), x.rows()))?
         .ok_or_else(overflow)?;
     let explained = Explained::InverseOf { lower };
     let covariance =

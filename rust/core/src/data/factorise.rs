@@ -35,15 +35,15 @@ pub fn factorise(design: &Design, weights: &Weights) -> Result<Option<Matrix>> {
     let mut refined: Vec<(usize, Vector)> = Vec::new();
     for round in 0..=MOST_REFINEMENTS {
         let scaled = Scaled::new(&gram, &sizes);
-        let Some((lower, shifted)) = scaled.factor_of_substantial() else { break };
+        let (lower, shifted) = scaled.factor_of_substantial()?;
         let steady = scaled.without_noise(lower.clone(), &sizes);
-        let magnification = linalg::row_squares(&linalg::invert_lower(&steady));
+        let magnification = linalg::row_squares(&linalg::invert_lower(&steady)?);
         let poor: Vec<_> = (0..width).filter(|&j| magnification[j] > MAGNIFICATION_LIMIT).collect();
         if poor.is_empty() || round == MOST_REFINEMENTS {
             let ready = !shifted
                 && !scaled.negligible.iter().zip(&scaled.norms).any(|c| *c.0 && *c.1 > 0.0);
-            let lower = if ready { Some(lower) } else { scaled.factor_of_all() };
-            return Ok(lower.map(|lower| scaled.restore(lower, &refined)));
+            let lower = if ready { lower } else { scaled.factor_of_all()? };
+            return Ok(Some(scaled.restore(lower, &refined)));
         }
         refined = compose(refined, &poor, steady, &scaled.norms);
         retake(design, weights, &refined, &mut gram)?;
@@ -52,12 +52,12 @@ pub fn factorise(design: &Design, weights: &Weights) -> Result<Option<Matrix>> {
 }
 
 /// The factor of cross-products given by their lower triangle, unless they have lost its digits.
-pub fn factor_if_accurate(mut gram: Matrix) -> Option<Matrix> {
+pub fn factor_if_accurate(mut gram: Matrix) -> Result<Option<Matrix>> {
     gram.fill_upper_triangle_with_lower_triangle();
     let scaled = Scaled::new(&gram, &gram.diagonal().map(f64::sqrt));
     let (lower, shifted) = scaled.factor_of_substantial()?;
-    let magnification = linalg::row_squares(&linalg::invert_lower(&lower)).max();
-    (!shifted && magnification <= MAGNIFICATION_LIMIT).then(|| scaled.restore(lower, &[]))
+    let magnification = linalg::row_squares(&linalg::invert_lower(&lower)?).max();
+    Ok((!shifted && magnification <= MAGNIFICATION_LIMIT).then(|| scaled.restore(lower, &[])))
 }
 
 fn cross_products(design: &Design, weights: &Weights) -> Result<Matrix> {
@@ -109,7 +109,7 @@ impl Scaled {
     }
 
     /// The factor with the negligible columns set apart, and whether it needed a shift to exist.
-    fn factor_of_substantial(&self) -> Option<(Matrix, bool)> {
+    fn factor_of_substantial(&self) -> Result<(Matrix, bool)> {
         let mut matrix = self.matrix.clone();
         for index in (0..matrix.nrows()).filter(|&index| self.negligible[index]) {
             matrix.fill_row(index, 0.0);
@@ -117,8 +117,8 @@ impl Scaled {
             matrix[(index, index)] = 1.0;
         }
         // A pivot made of rounding error alone would spoil the coefficients of later columns.
-        match linalg::sound_cholesky(matrix.clone(), 1e-14) {
-            Some(lower) => Some((lower, false)),
+        match linalg::sound_cholesky(matrix.clone(), 1e-14)? {
+            Some(lower) => Ok((lower, false)),
             None => linalg::cholesky_of_semidefinite(&matrix).map(|lower| (lower, true)),
         }
     }
@@ -134,12 +134,13 @@ impl Scaled {
         lower
     }
 
-    fn factor_of_all(&self) -> Option<Matrix> {
+    fn factor_of_all(&self) -> Result<Matrix> {
         let mut matrix = self.matrix.clone();
         for index in (0..matrix.nrows()).filter(|&index| self.negligible[index]) {
             matrix[(index, index)] += COARSE_SHIFT;
         }
-        linalg::cholesky(matrix.clone()).or_else(|| linalg::cholesky_of_semidefinite(&matrix))
+        linalg::cholesky(matrix.clone())?
+            .map_or_else(|| linalg::cholesky_of_semidefinite(&matrix), Ok)
     }
 
     /// Undoes the scaling, and then applies U.

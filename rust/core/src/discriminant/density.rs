@@ -71,7 +71,7 @@ impl Metric {
         offsets: &Matrix,
         rows: f64,
     ) -> Result<Self> {
-        let mut roots = parallel::map(lowers, |lower| Ok(root_about_centre(&lower, columns)))?;
+        let mut roots = parallel::map(lowers, |lower| root_about_centre(&lower, columns))?;
         let offsets = offsets.clone().insert_row(0, 0.0);
         if let [root] = &mut roots[..] {
             let whitened = linalg::product(transposed(root), &offsets)?;
@@ -119,17 +119,17 @@ impl Metric {
         }
         let (root, size) = (self.of(class), kept.len());
         let inverse = Matrix::from_fn(size, size, |i, j| root[(kept[j] + 1, kept[i] + 1)]);
-        linalg::gram(&linalg::invert_lower(&inverse))
+        linalg::gram(&linalg::invert_lower(&inverse)?)
     }
 }
 
-fn root_about_centre(lower: &Matrix, columns: &Columns) -> Matrix {
-    let (inverse, width) = (linalg::invert_lower(lower), columns.centre.len() + 1);
+fn root_about_centre(lower: &Matrix, columns: &Columns) -> Result<Matrix> {
+    let (inverse, width) = (linalg::invert_lower(lower)?, columns.centre.len() + 1);
     let mut root = linalg::zeros(width, width);
     for (j, &column) in columns.kept.iter().enumerate() {
         for (i, &row) in columns.kept[..=j].iter().enumerate() {
             root[(row + 1, column + 1)] = inverse[(j, i)] / columns.scales[i];
         }
     }
-    root
+    Ok(root)
 }

@@ -152,7 +152,7 @@ impl Sums {
             return if finite { Ok(None) } else { Err(data.explain_non_finite()) };
         }
         let columns = summarise_moments(&self.moments, design, data, weight)?;
-        let factor = self.gram.and_then(factor_if_accurate).map(|lower| {
+        let factor = self.gram.map_or(Ok(None), factor_if_accurate)?.map(|lower| {
             let size = design.width() + 1;
             Factor::about([&design.origin[..], &[0.0]].concat(), lower.resize(size, size, 0.0))
         });

@@ -95,7 +95,7 @@ impl<'a> Pooled<'a> {
         let lowers = parallel::map(scatters, |mut scatter| {
             scatter *= 1.0 - share;
             scatter.set_diagonal(&scatter.diagonal().add_scalar(share));
-            linalg::product(&self.lower, &linalg::cholesky(scatter).ok_or_else(overflow)?)
+            linalg::product(&self.lower, &linalg::cholesky(scatter)?.ok_or_else(overflow)?)
         })?;
         Ok(Covariances { share, lowers, log_evidence })
     }
@@ -114,7 +114,7 @@ impl<'a> Pooled<'a> {
 
     /// Each class but the first, beside the guess and all of those before it.
     fn in_turn(&self, order: &[usize], roots: &[Matrix], scatters: &[Matrix]) -> Result<Vec<Rows>> {
-        let guess = linalg::gram(&linalg::invert_lower(&self.lower))? * self.strength;
+        let guess = linalg::gram(&linalg::invert_lower(&self.lower)?)? * self.strength;
         let priors = order.windows(2).scan((guess, self.strength), |(prior, strength), pair| {
             *prior += &scatters[pair[0]];
             *strength += self.weights[pair[0]];
@@ -122,7 +122,7 @@ impl<'a> Pooled<'a> {
         });
         let whitened = linalg::log_determinant(self.lower.diagonal().iter().copied());
         parallel::map(priors.collect::<Vec<_>>(), |(class, prior, strength)| {
-            let lower = linalg::cholesky_of_semidefinite(&prior).ok_or_else(overflow)?;
+            let lower = linalg::cholesky_of_semidefinite(&prior)?;
             let log_volume = whitened + linalg::log_determinant(lower.diagonal().iter().copied());
             let mut root = roots[class].clone();
             linalg::solve_lower(&lower, root.as_mut_slice());

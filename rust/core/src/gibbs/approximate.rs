@@ -134,7 +134,9 @@ impl Search<'_> {
     }
 
     fn evaluate(&self, variances: Vec<f64>) -> Result<Option<Point>> {
-        let Some(given) = Weighted::new(self.problem, &variances)?.at(1.0) else { return Ok(None) };
+        let Some(given) = Weighted::new(self.problem, &variances)?.at(1.0)? else {
+            return Ok(None);
+        };
         let (observations, columns) = (self.problem.observations(), variances.len() as f64);
         let is_mode = self.objective == Objective::Mode;
         let count = if is_mode { observations + columns + 2.0 } else { observations };

@@ -44,12 +44,14 @@ impl<'a> Weighted<'a> {
     }
 
     /// `None` where rounding would decide the answer.
-    pub fn at(&self, scale: f64) -> Option<Conditional<'a>> {
+    pub fn at(&self, scale: f64) -> Result<Option<Conditional<'a>>> {
         let (problem, square) = (self.problem, scale * scale);
         let variances: Vec<_> = self.locals.iter().map(|local| square * local).collect();
         let (lower, solved, squares, log_determinant) = match &problem.gram {
             Some(gram) => {
-                let lower = factor(gram.clone(), |index| variances[index].recip())?;
+                let Some(lower) = factor(gram.clone(), |index| variances[index].recip())? else {
+                    return Ok(None);
+                };
                 let mut mean = problem.overlaps.clone();
                 linalg::solve_lower(&lower, &mut mean);
                 linalg::solve_lower_transposed(&lower, &mut mean);
@@ -60,7 +62,7 @@ impl<'a> Weighted<'a> {
                 (lower, mean, dot(&errors, &errors) + penalty, log_determinant)
             }
             None => {
-                let lower = factor(&self.kernel * square, |_| 1.0)?;
+                let Some(lower) = factor(&self.kernel * square, |_| 1.0)? else { return Ok(None) };
                 let mut solved = problem.targets.as_slice().to_vec();
                 linalg::solve_lower(&lower, &mut solved);
                 let log_determinant = linalg::log_determinant(lower.diagonal().iter().copied());
@@ -71,11 +73,11 @@ impl<'a> Weighted<'a> {
         let squares = squares + problem.residual;
         let log_evidence = -0.5 * (log_determinant + problem.observations() * squares.ln());
         let found = Conditional { problem, variances, lower, solved, squares, log_evidence };
-        log_evidence.is_finite().then_some(found)
+        Ok(log_evidence.is_finite().then_some(found))
     }
 }
 
-fn factor(mut matrix: Matrix, added: impl Fn(usize) -> f64) -> Option<Matrix> {
+fn factor(mut matrix: Matrix, added: impl Fn(usize) -> f64) -> Result<Option<Matrix>> {
     (0..matrix.nrows()).for_each(|index| matrix[(index, index)] += added(index));
     linalg::sound_cholesky(matrix, LEAST_PIVOT)
 }
@@ -90,7 +92,7 @@ impl Conditional<'_> {
 
     /// The diagonal of Σ.
     pub fn variances(&self) -> Result<Vec<f64>> {
-        let inverse = linalg::invert_lower(&self.lower);
+        let inverse = linalg::invert_lower(&self.lower)?;
         let squares = |matrix: &Matrix| -> Vec<f64> {
             matrix.as_slice().chunks_exact(matrix.nrows()).map(|each| dot(each, each)).collect()
         };

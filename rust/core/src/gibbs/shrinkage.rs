@@ -137,13 +137,13 @@ impl Shrinkage {
     fn move_jointly(&self, state: &mut State, tuning: bool, stream: &mut Stream) -> Result<()> {
         let weighted = Weighted::new(&self.problem, &state.locals)?;
         // No proposal enters a region that cannot be factored, so none may leave it either.
-        let Some(mut current) = weighted.at(state.scale) else { return Ok(()) };
+        let Some(mut current) = weighted.at(state.scale)? else { return Ok(()) };
         for _ in 0..self.proposals * usize::from(self.global.is_learned()) {
             crate::parallel::check_interrupt()?;
             let (from, to) = (state.scale.ln(), state.scale.ln() + state.stride * normal(stream));
             let gain = self.global.log_density(to) - self.global.log_density(from);
             let accepted = weighted
-                .at(to.exp())
+                .at(to.exp())?
                 .filter(|next| accepts(next.log_evidence - current.log_evidence + gain, stream));
             if tuning {
                 state.stride *= (0.1 * (f64::from(accepted.is_some()) - TARGET_ACCEPTANCE)).exp();

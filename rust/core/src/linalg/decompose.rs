@@ -1,62 +1,12 @@
-//! Cholesky, symmetric eigenvalue and singular value decompositions.
+//! Symmetric eigenvalue and singular value decompositions.
 
-use faer::dyn_stack::{MemBuffer, MemStack};
-use faer::linalg::cholesky::llt::factor::{cholesky_in_place, cholesky_in_place_scratch};
-use faer::{MatRef, Par, Side};
+use faer::{MatRef, Side};
 
-use super::{SMALL, view, view_mut};
+use super::{SMALL, view};
 use crate::{Error, Matrix, Result, Vector};
 
 /// A matrix of up to this many entries is decomposed before anyone could want to stop it.
 const QUICK_ENTRIES: usize = 400_000;
-
-/// The lower factor of a symmetric matrix given by its lower triangle, if it is positive definite.
-pub fn cholesky(mut matrix: Matrix) -> Option<Matrix> {
-    let size = matrix.nrows();
-    if size <= SMALL {
-        return matrix.cholesky().map(|factor| factor.unpack());
-    }
-    let mut buffer =
-        MemBuffer::new(cholesky_in_place_scratch::<f64>(size, Par::Seq, Default::default()));
-    let (stack, unregularised) = (MemStack::new(&mut buffer), Default::default());
-    cholesky_in_place(view_mut(&mut matrix), unregularised, Par::Seq, stack, Default::default())
-        .ok()?;
-    matrix.fill_upper_triangle(0.0, 1);
-    Some(matrix)
-}
-
-/// The factor, unless some pivot is under this share of its diagonal entry, and so has lost too
-/// many digits.
-pub fn sound_cholesky(matrix: Matrix, least_share: f64) -> Option<Matrix> {
-    let diagonal = matrix.diagonal();
-    cholesky(matrix).filter(|lower| {
-        (0..diagonal.len()).all(|j| lower[(j, j)].powi(2) > least_share * diagonal[j])
-    })
-}
-
-/// Upper-triangular U with U Uᵀ equal to a symmetric matrix that may be singular.
-pub fn upper_root(mut matrix: Matrix) -> Option<Matrix> {
-    let sizes = matrix.diagonal().map(|square| square.sqrt().max(1e-150));
-    super::scale_rows(&mut matrix, sizes.map(f64::recip).as_slice());
-    super::scale_columns(&mut matrix, sizes.map(f64::recip).as_slice());
-    // Reversing the order of rows and columns turns a lower factor into an upper one.
-    matrix.as_mut_slice().reverse();
-    let mut root = cholesky_of_semidefinite(&matrix)?;
-    root.as_mut_slice().reverse();
-    super::scale_rows(&mut root, sizes.as_slice());
-    Some(root)
-}
-
-/// The factor of a matrix that may be singular, after raising its diagonal by about the least
-/// amount that outweighs rounding.
-pub fn cholesky_of_semidefinite(matrix: &Matrix) -> Option<Matrix> {
-    let rounding = (matrix.nrows() + 16) as f64 * f64::EPSILON * matrix.diagonal().max();
-    [1.0, 1e2, 1e4, 1e6].into_iter().find_map(|leeway| {
-        let mut shifted = matrix.clone();
-        shifted.set_diagonal(&matrix.diagonal().add_scalar((leeway * rounding).max(1e-300)));
-        cholesky(shifted)
-    })
-}
 
 /// Eigenvalues in no particular order, and their vectors as columns.
 pub struct Eigen {

@@ -1,19 +1,18 @@
 //! Dense linear algebra: the only place that names a back end.
 //!
 //! nalgebra serves small matrices, and faer those on which blocked algorithms win. faer runs on one
-//! thread; large products are cut into fixed slabs here, so results never depend on thread counts.
+//! thread; large jobs are cut into fixed slabs here, so results never depend on thread counts.
 
+mod cholesky;
 mod congruence;
 mod decompose;
 mod dependence;
 mod product;
 mod triangular;
 
+pub use cholesky::{cholesky, cholesky_of_semidefinite, sound_cholesky, upper_root};
 pub use congruence::congruence;
-pub use decompose::{
-    Eigen, cholesky, cholesky_of_semidefinite, left_singular, sound_cholesky,
-    squared_singular_values, symmetric_eigen, upper_root,
-};
+pub use decompose::{Eigen, left_singular, squared_singular_values, symmetric_eigen};
 pub use dependence::{Dependence, remove_dependence};
 pub use product::{gram, product};
 pub use triangular::{
@@ -27,6 +26,8 @@ use crate::Matrix;
 
 /// Up to this order nalgebra's unblocked factorisations are the faster.
 const SMALL: usize = 16;
+/// Up to this order a second thread gains a factorisation nothing.
+const ONE_THREAD: usize = 400;
 
 /// A matrix, or its transpose, as an operand.
 #[derive(Clone, Copy)]

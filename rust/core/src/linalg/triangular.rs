@@ -7,7 +7,8 @@ use faer::linalg::triangular_solve::{
 };
 use faer::prelude::*;
 
-use super::{SMALL, view, view_mut, zeros};
+use super::product::each_slab;
+use super::{ONE_THREAD, SMALL, view, view_mut, zeros};
 use crate::{Matrix, Result, kernels, parallel};
 
 /// Overwrites each vector in `vectors` with L⁻¹ times it.
@@ -44,21 +45,30 @@ fn as_columns(vectors: &mut [f64], size: usize) -> MatMut<'_, f64> {
     MatMut::from_column_major_slice_mut(vectors, size, count)
 }
 
-pub fn invert_lower(lower: &Matrix) -> Matrix {
+pub fn invert_lower(lower: &Matrix) -> Result<Matrix> {
     let size = lower.nrows();
     let mut inverse = zeros(size, size);
     if size <= SMALL {
         inverse.fill_diagonal(1.0);
         lower.solve_lower_triangular_unchecked_mut(&mut inverse);
-    } else {
+    } else if size <= ONE_THREAD {
         invert_lower_triangular(view_mut(&mut inverse), view(lower), Par::Seq);
+    } else {
+        inverse.fill_diagonal(1.0);
+        each_slab(view_mut(&mut inverse), size, |first, slab| {
+            solve_lower_triangular_in_place(
+                view(lower).get(first.., first..),
+                slab.get_mut(first.., ..),
+                Par::Seq,
+            )
+        })?;
     }
-    inverse
+    Ok(inverse)
 }
 
 /// (L Lᵀ)⁻¹
 pub fn inverse_from_factor(lower: &Matrix) -> Result<Matrix> {
-    super::gram(super::transposed(&invert_lower(lower)))
+    super::gram(super::transposed(&invert_lower(lower)?))
 }
 
 /// log |L Lᵀ|, from the diagonal of L.

@@ -84,7 +84,7 @@ fn with_open_directions(
     }
     let lower = linalg::block(&primal.lower, 0..columns);
     linalg::solve_lower_transposed(&lower, mean.as_mut_slice());
-    let mut root = linalg::invert_lower(&lower).transpose() * noise_scale;
+    let mut root = linalg::invert_lower(&lower)?.transpose() * noise_scale;
     linalg::scale_rows(&mut root, scales.as_slice());
 
     let basis = orthonormal_rows(open, &scales)?;

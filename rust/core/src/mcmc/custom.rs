@@ -73,7 +73,7 @@ pub fn metropolis_hastings(
     ensure_room(12.0 * (dimension as f64).powi(2), || format!("a walk in {dimension} dimensions"))?;
 
     let (target, sampler) = (Supplied { log_density, dimension, threading }, Sampler::RandomWalk);
-    let frame = Arc::new(Frame::isotropic(dimension, 1.0));
+    let frame = Arc::new(Frame::standard(dimension));
     let step_size = plan.step_size.unwrap_or(sampler.first_step_size(dimension));
     let chain = |(number, start)| Chain::new(number, plan.seed, start);
     let chains = starts.chunks_exact(dimension).enumerate().map(chain).collect();

@@ -18,13 +18,13 @@ impl Frame {
     }
 
     /// The frame of N(centre, (L Lᵀ)⁻¹).
-    pub fn from_precision(centre: Vector, lower: &Matrix) -> Self {
-        Self::new(centre, linalg::invert_lower(lower).transpose(), lower.transpose())
+    pub fn from_precision(centre: Vector, lower: &Matrix) -> Result<Self> {
+        Ok(Self::new(centre, linalg::invert_lower(lower)?.transpose(), lower.transpose()))
     }
 
-    pub fn isotropic(dimension: usize, scale: f64) -> Self {
-        let lower = Matrix::from_diagonal_element(dimension, dimension, scale.recip());
-        Self::from_precision(Vector::zeros(dimension), &lower)
+    pub fn standard(dimension: usize) -> Self {
+        let identity = Matrix::identity(dimension, dimension);
+        Self::new(Vector::zeros(dimension), identity.clone(), identity)
     }
 
     /// `out = U·vectors`
@@ -71,7 +71,7 @@ impl Frame {
         let mut correlation =
             agreed(&one.correlation, &other.correlation) * (1.0 - 1.0 / half as f64);
         correlation.fill_diagonal(1.0);
-        let Some(mut lower) = linalg::cholesky(correlation) else { return Ok(None) };
+        let Some(mut lower) = linalg::cholesky(correlation)? else { return Ok(None) };
         linalg::scale_rows(&mut lower, log_deviations.map(f64::exp).as_slice());
         let spread =
             lower.norm_squared() - linalg::log_determinant(lower.diagonal().iter().copied());
@@ -80,7 +80,7 @@ impl Frame {
             return Ok(None);
         }
         let centre = &self.centre + &self.root * mean.column(0);
-        let inverse = linalg::product(&linalg::invert_lower(&lower), &self.inverse)?;
+        let inverse = linalg::product(&linalg::invert_lower(&lower)?, &self.inverse)?;
         Ok(Some((Self::new(centre, linalg::product(&self.root, &lower)?, inverse), change)))
     }
 }

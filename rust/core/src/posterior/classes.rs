@@ -27,7 +27,7 @@ pub struct ClassCovariance {
 
 impl ClassCovariance {
     /// A square root whose rows run class by class, about the posterior's origin.
-    pub(super) fn root(&self, origin: &Vector) -> Matrix {
+    pub(super) fn root(&self, origin: &Vector) -> Result<Matrix> {
         let (size, mut shared) = (self.lower.nrows(), self.shared.covariance_root());
         let width = size / (self.classes - 1);
         if width > origin.len() {
@@ -36,7 +36,7 @@ impl ClassCovariance {
             shared.set_row(0, &at_origin);
         }
         let of_contrasts = contrasts::rows_to_classes(
-            &linalg::invert_lower(&self.lower).transpose(),
+            &linalg::invert_lower(&self.lower)?.transpose(),
             self.classes,
         );
         let mut root = of_contrasts.resize_horizontally(size + width, 0.0);
@@ -44,7 +44,7 @@ impl ClassCovariance {
             root.view_mut((class * width, size), shared.shape())
                 .copy_from(&(&shared / (self.classes as f64).sqrt()));
         }
-        root
+        Ok(root)
     }
 }
 
@@ -110,9 +110,8 @@ impl Gaussian {
                     width <= MOST_FACTORED,
                     "partial_fit takes at most {MOST_FACTORED} columns after a fit of fewer rows"
                 );
-                let root =
-                    linalg::upper_root(self.covariance()?).ok_or_else(crate::data::overflow)?;
-                (linalg::invert_lower(&root.transpose()), Vector::zeros(origin.len()))
+                let root = linalg::upper_root(self.covariance()?)?;
+                (linalg::invert_lower(&root.transpose())?, Vector::zeros(origin.len()))
             }
         };
         if self.intercept {

@@ -41,7 +41,7 @@ impl Gaussian {
                 return semidefinite_root(dual.bilinear_forms(weights)?);
             }
             _ => {
-                let root = self.root_about(self.origin.as_slice());
+                let root = self.root_about(self.origin.as_slice())?;
                 linalg::product(transposed(&weights), &*root.ok_or_else(crate::data::overflow)?)?
             }
         };

@@ -79,7 +79,7 @@ impl Gaussian {
     }
 
     pub fn deviations(&self) -> Result<Vector> {
-        let variances = match self.form() {
+        let variances = match self.form()? {
             Form::Root(root, _) => linalg::row_squares(&self.about(root, None)),
             Form::Dual(dual) => dual.variances(&self.origin)?,
         };
@@ -89,7 +89,7 @@ impl Gaussian {
     pub fn covariance(&self) -> Result<Matrix> {
         let size = self.parameters();
         ensure_room(3.0 * (size as f64).powi(2), || format!("a {size}×{size} covariance matrix"))?;
-        match self.form() {
+        match self.form()? {
             Form::Root(root, _) => linalg::gram(&*self.about(root, None)),
             Form::Dual(dual) => dual.matrix(&self.origin),
         }
@@ -104,7 +104,7 @@ impl Gaussian {
         if let Covariance::Precision { lower } = &self.covariance {
             linalg::solve_lower_transposed(lower, normals);
         } else {
-            let coloured = match self.form() {
+            let coloured = match self.form()? {
                 Form::Root(root, _) => {
                     linalg::product(root, &as_matrix(normals).resize_vertically(root.ncols(), 0.0))?
                 }
@@ -158,7 +158,7 @@ impl Gaussian {
             Covariance::Root { .. } | Covariance::Classes(_) => true,
             Covariance::Dual(_) => false,
         };
-        if by_blocks && let Form::Root(root, shape) = self.form() {
+        if by_blocks && let Form::Root(root, shape) = self.form()? {
             return self.sweep(x, root, shape, [means, variances], finish);
         }
         let mut found = Vec::with_capacity(x.rows());
@@ -191,7 +191,7 @@ impl Gaussian {
         ensure_room(needed, || format!("the covariance between {count} rows"))?;
         let rows = self.centred_rows(x, 0..x.rows())?;
         ensure_finite(all_finite(rows.as_slice()), x)?;
-        match self.form() {
+        match self.form()? {
             Form::Root(root, _) => linalg::gram(&linalg::product(linalg::transposed(&rows), root)?),
             Form::Dual(dual) => dual.bilinear_forms(rows),
         }
@@ -225,18 +225,21 @@ impl Gaussian {
         ensure_finite(finite.into_inner(), x)
     }
 
-    fn form(&self) -> Form<'_> {
-        match &self.covariance {
+    fn form(&self) -> Result<Form<'_>> {
+        let kept = |work: &dyn Fn() -> Result<Matrix>| match self.inverse.get() {
+            Some(root) => Ok(root),
+            None => work().map(|root| self.inverse.get_or_init(|| root)),
+        };
+        Ok(match &self.covariance {
             Covariance::Precision { lower } => {
-                let root = self.inverse.get_or_init(|| linalg::invert_lower(lower).transpose());
-                Form::Root(root, Shape::Upper)
+                Form::Root(kept(&|| Ok(linalg::invert_lower(lower)?.transpose()))?, Shape::Upper)
             }
             Covariance::Root { root } => Form::Root(root, Shape::Full),
             Covariance::Dual(dual) => Form::Dual(dual),
             Covariance::Classes(classes) => {
-                Form::Root(self.inverse.get_or_init(|| classes.root(&self.origin)), Shape::Full)
+                Form::Root(kept(&|| classes.root(&self.origin))?, Shape::Full)
             }
-        }
+        })
     }
 
     /// How to read X, and the mean about the origin that it is read at.
@@ -262,9 +265,9 @@ impl Gaussian {
     }
 
     /// A root of the covariance about another origin, unless it is kept in dual form.
-    pub(crate) fn root_about(&self, origin: &[f64]) -> Option<Cow<'_, Matrix>> {
-        let Form::Root(root, _) = self.form() else { return None };
-        Some(self.about(root, Some(origin)))
+    pub(crate) fn root_about(&self, origin: &[f64]) -> Result<Option<Cow<'_, Matrix>>> {
+        let Form::Root(root, _) = self.form()? else { return Ok(None) };
+        Ok(Some(self.about(root, Some(origin))))
     }
 
     fn about<'a>(&self, root: &'a Matrix, origin: Option<&[f64]>) -> Cow<'a, Matrix> {

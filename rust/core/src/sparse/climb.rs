@@ -87,7 +87,7 @@ impl<'a> Climb<'a> {
             }
             (busy, self.kept) = (true, sweep.kept());
             *at = likelihood.expand(&self.kept)?;
-            if let Some(factor) = self.search.noise_shrinkage(&self.kept, at) {
+            if let Some(factor) = self.search.noise_shrinkage(&self.kept, at)? {
                 self.kept.ratios.iter_mut().for_each(|ratio| *ratio *= factor);
                 *at = likelihood.expand(&self.kept)?;
             }
@@ -114,7 +114,7 @@ impl<'a> Climb<'a> {
         count: usize,
     ) -> Result<(Vec<usize>, f64)> {
         let (inverse, tolerance) =
-            (linalg::invert_lower(&at.lower), self.search.stopping.tolerance);
+            (linalg::invert_lower(&at.lower)?, self.search.stopping.tolerance);
         let whitened = linalg::product(&inverse, transposed(&survey.overlaps))?;
         let explained = |index| dot(column_of(&whitened, index), column_of(&whitened, index));
         let criterion = self.search.criterion(at.squares, &self.kept.ratios);

@@ -59,7 +59,6 @@ pub fn extended(matrix: Matrix, more: &[f64]) -> Matrix {
 pub fn penalised_factor(basis: &Matrix, ratios: &[f64]) -> Result<Matrix> {
     let mut precision = linalg::gram(transposed(basis))?;
     ratios.iter().enumerate().for_each(|(index, ratio)| precision[(index, index)] += ratio);
-    linalg::cholesky(precision.clone())
-        .or_else(|| linalg::cholesky_of_semidefinite(&precision))
-        .ok_or_else(crate::data::overflow)
+    linalg::cholesky(precision.clone())?
+        .map_or_else(|| linalg::cholesky_of_semidefinite(&precision), Ok)
 }

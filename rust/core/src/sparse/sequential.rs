@@ -172,15 +172,18 @@ impl Search {
     }
 
     /// For a crowded model, what MacKay's update γ ← (n − g)/RSS, which holds α, does to the ratios.
-    pub fn noise_shrinkage(&self, kept: &Kept, at: &Expansion) -> Option<f64> {
-        let Noise { observations, hyperprior } = self.noise.filter(|_| self.is_crowded(kept))?;
-        let variances = linalg::row_squares(&linalg::invert_lower(&at.lower).transpose());
+    pub fn noise_shrinkage(&self, kept: &Kept, at: &Expansion) -> Result<Option<f64>> {
+        let Some(Noise { observations, hyperprior }) = self.noise.filter(|_| self.is_crowded(kept))
+        else {
+            return Ok(None);
+        };
+        let variances = linalg::row_squares(&linalg::invert_lower(&at.lower)?.transpose());
         let used =
             kept.ratios.iter().zip(&variances).map(|(ratio, variance)| 1.0 - ratio * variance);
         let spare = observations - used.sum::<f64>() + 2.0 * hyperprior.shape;
         let residual = at.squares - kept.penalty(&at.mean) + 2.0 * hyperprior.rate;
         let factor = self.criterion(at.squares, &kept.ratios).noise_precision * residual / spare;
-        (factor > 0.0).then_some(factor)
+        Ok((factor > 0.0).then_some(factor))
     }
 
     /// The criterion at the best γ for these ratios.

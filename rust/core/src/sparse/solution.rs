@@ -50,7 +50,7 @@ impl Units {
         if let Some((intercept, precision)) = self.intercept {
             (mean[0], root[(0, 0)]) = (intercept, noise_scale / precision.sqrt());
         }
-        let (inverse, mut prior_precision) = (linalg::invert_lower(&expansion.lower), Vec::new());
+        let (inverse, mut prior_precision) = (linalg::invert_lower(&expansion.lower)?, Vec::new());
         let mut slots = Vec::from_iter(0..count);
         slots.sort_by_key(|&slot| kept.columns[slot]);
         for (rank, &slot) in slots.iter().enumerate() {

@@ -38,7 +38,7 @@ impl Sweep {
         overlaps: &Matrix,
     ) -> Result<Self> {
         let (old, new) = (kept.columns.len(), candidates.len());
-        let (last, inverse) = (old + new, linalg::invert_lower(&at.lower));
+        let (last, inverse) = (old + new, linalg::invert_lower(&at.lower)?);
         let whitened = linalg::product(&inverse, transposed(overlaps))?;
         let unexplained = linalg::gram(transposed(basis))? - linalg::gram(transposed(&whitened))?;
         let mut lower = linalg::zeros(last + 1, last + 1);

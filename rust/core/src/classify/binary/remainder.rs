@@ -54,7 +54,7 @@ pub struct Gathered {
 impl<'a, L: Link> Remainder<'a, L> {
     pub fn new(likelihood: &'a Likelihood<'a, L>, expansion: &'a Expansion) -> Result<Self> {
         let (design, point) = (&likelihood.design, expansion.point.as_slice());
-        let inverse = linalg::invert_lower(&expansion.lower).transpose();
+        let inverse = linalg::invert_lower(&expansion.lower)?.transpose();
         let root = Root::new(&inverse, Shape::Upper, design.x)?;
         let radius = (point.len() as f64).sqrt() + RADIUS_MARGIN;
         let [mut anywhere, mut nearby] = [(); 2].map(|()| vec![0.0; design.x.rows()]);

@@ -36,8 +36,7 @@ impl<'a, L: Link> Posterior<'a, L> {
         Self { likelihood, prior, expansion, blocks: OnceLock::new(), remainder: OnceLock::new() }
     }
 
-    pub fn sample(&self, plan: &Plan) -> Result<Sampled> {
-        let frame = Frame::from_precision(self.expansion.point.clone(), &self.expansion.lower);
+    pub fn sample(&self, frame: Frame, plan: &Plan) -> Result<Sampled> {
         mcmc::sample_near_gaussian(
             self,
             frame,

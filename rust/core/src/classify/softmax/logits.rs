@@ -36,7 +36,7 @@ impl Logits {
             roots = parallel::map(Vec::from_iter(pairs(classes)), |(later, earlier)| {
                 let difference = root.rows(order[later] * width, width)
                     - root.rows(order[earlier] * width, width);
-                linalg::upper_root(linalg::gram(&difference)?).ok_or_else(crate::data::overflow)
+                linalg::upper_root(linalg::gram(&difference)?)
             })?;
         }
         let means =

@@ -27,8 +27,8 @@ pub fn evenly_spread(dimension: usize, count: usize) -> Result<Matrix> {
             .zip(&sizes)
             .for_each(|(node, size)| nodes[(axis, node)] = size.copysign(places[node]));
     }
-    let lower =
-        linalg::cholesky(linalg::gram(&nodes)? / count as f64).ok_or_else(crate::data::overflow)?;
+    let lower = linalg::cholesky(linalg::gram(&nodes)? / count as f64)?
+        .ok_or_else(crate::data::overflow)?;
     linalg::solve_lower(&lower, nodes.as_mut_slice());
     Ok(nodes)
 }

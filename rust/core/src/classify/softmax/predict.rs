@@ -27,7 +27,7 @@ impl Averaging {
         averaged: bool,
     ) -> Result<Self> {
         let classes = posterior.classes();
-        let root = averaged.then(|| posterior.root_about(&design.origin)).flatten();
+        let root = if averaged { posterior.root_about(&design.origin)? } else { None };
         let order = match &root {
             Some(root) => class_order(mean, root, classes, design.ones),
             None => Vec::from_iter(0..classes),
