@@ -89,7 +89,7 @@ class Classifier(ClassifierMixin, Estimator[FitT]):  # type: ignore[misc]
     def log_predictive_density(self, X: object, y: object, offset: object = None) -> Floats:
         """The log probability of each label under the predictive, of shape (n,)."""
         classes, predictive = self._open(X, offset)
-        return predictive.log_density(_read_codes(y, classes, predictive.rows))
+        return predictive.log_density(read_codes(y, classes, predictive.rows))
 
     def loo(
         self, X: object, y: object, sample_weight: object = None, offset: object = None
@@ -109,7 +109,7 @@ class Classifier(ClassifierMixin, Estimator[FitT]):  # type: ignore[misc]
             raise ValueError("The model was fitted without an offset, so loo takes none.")
         classes, predictive = self._open(X, offset)
         posterior, rows = predictive.posterior, predictive.rows
-        codes = _read_codes(y, classes, rows)
+        codes = read_codes(y, classes, rows)
         weights = read_training_weights(sample_weight, rows, codes, posterior._background.tally)
         if isinstance(posterior, PrunedPosterior):
             return by_refits(self, X, classes.take(codes), codes, weights, offset=offset)
@@ -164,7 +164,7 @@ class Classifier(ClassifierMixin, Estimator[FitT]):  # type: ignore[misc]
         return fit.classes, BinaryPredictive(posterior, LINKS[self._link], rows, shifts)
 
 
-def _read_codes(y: object, classes: Array, rows: Matrix) -> Array:
+def read_codes(y: object, classes: Array, rows: Matrix) -> Array:
     codes, n_rows = read_labels(y, classes), count_rows(rows)
     if len(codes) != n_rows:
         raise ValueError(f"X has {n_rows} rows, but y has {len(codes)}.")

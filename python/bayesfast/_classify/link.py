@@ -1,6 +1,5 @@
 """Fitting P(y = 1) = F(η), whatever the link F."""
 
-import warnings
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -28,6 +27,7 @@ from .._input.matrix import Array
 from .._mcmc import MCMC, as_mcmc, request
 from .._posterior import GaussianPosterior, Posterior, SampledPosterior, SoftmaxPosterior
 from .._progress import progress_bar
+from .._warn import warn
 from .background import carry_over, describe
 from .base import Classifier, check_classes, require_offset
 from .batched import Census, fit_source, read_rows
@@ -213,7 +213,7 @@ class LinkClassifier(Classifier[ClassifierFit]):
             posterior = _gaussian_posterior(schema, classes, result["gaussian"])
             if not result["converged"]:
                 message = f"The {method} fit did not converge. Raise max_iter or tol."
-                warnings.warn(message, ConvergenceWarning, stacklevel=3)
+                warn(message, ConvergenceWarning)
         else:
             with progress_bar(self.progress) as report:
                 result = solve(model, request(mcmc, check.generator(self.random_state), report))

@@ -11,7 +11,7 @@ from .. import _core
 from .._arguments import Floats, RandomState
 from .._base import Estimator
 from .._batches import Source, is_dask, lazy_on_dask, open_batches, open_dask
-from .._classify.base import _read_codes, check_classes
+from .._classify.base import check_classes, read_codes
 from .._input import (
     Matrix,
     Schema,
@@ -130,7 +130,7 @@ class BayesianDiscriminantAnalysis(ClassifierMixin, Estimator[DiscriminantFit]):
     def log_predictive_density(self, X: object, y: object) -> Floats:
         """The log probability of each label given its row, of shape (n,)."""
         classes, logs = self._predict(X, "log_probabilities")
-        return logs[np.arange(len(logs)), _read_codes(y, classes, logs).astype(np.intp)]
+        return logs[np.arange(len(logs)), read_codes(y, classes, logs).astype(np.intp)]
 
     def sample_y(self, X: object, n_samples: int = 1, random_state: RandomState = None) -> Array:
         """Labels drawn from `predict_proba`, for each row on its own: (n, n_samples)."""

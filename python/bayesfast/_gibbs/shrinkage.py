@@ -1,6 +1,5 @@
 """Regression under priors that shrink small coefficients hard and leave large ones alone."""
 
-import warnings
 from functools import partial
 
 import numpy as np
@@ -14,6 +13,7 @@ from .._mcmc import MCMC, as_mcmc
 from .._posterior import GaussianPosterior, Tally
 from .._regress import ClosedFormPredictive, SampledFit, SummaryRegressor
 from .._state import State
+from .._warn import warn
 from .fitted import ApproximateFit
 
 
@@ -124,7 +124,7 @@ class ShrinkageRegression(SummaryRegressor[SampledFit | ApproximateFit]):
         found = _core.approximate_shrinkage(*model, (method, *stopping))
         if not found["converged"]:
             message = f"The {method} iteration did not converge. Raise max_iter or tol."
-            warnings.warn(message, ConvergenceWarning, stacklevel=4)
+            warn(message, ConvergenceWarning)
         posterior = GaussianPosterior(schema, found["gaussian"])
         predictive = ClosedFormPredictive(posterior, found["noise_scale"])
         return ApproximateFit(predictive, method, found["global_scale"], found["objectives"])

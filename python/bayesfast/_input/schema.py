@@ -1,12 +1,12 @@
 """What a fit remembers about the columns of X, so that later data are read the same way."""
 
-import warnings
 from dataclasses import asdict, dataclass
 from functools import cached_property, lru_cache
 from typing import Any, Self
 
 import numpy as np
 
+from .._warn import warn
 from .column import Column, Numbers, SparseNumbers
 from .factors import Factor, Level
 from .frames import Frame
@@ -120,7 +120,7 @@ class Schema:
         if names != self.column_names:
             has, fitted = ("has", "without") if names else ("does not have valid", "with")
             message = f"X {has} feature names, but {estimator_name} was fitted {fitted} feature"
-            warnings.warn(f"{message} names; columns are matched by position.", stacklevel=4)
+            warn(f"{message} names; columns are matched by position.")
         return None
 
     def assemble(self, n_rows: int, columns: list[Column]) -> Matrix:

@@ -1,6 +1,5 @@
 """Inputs with one value a row: targets, weights and offsets."""
 
-import warnings
 from numbers import Real
 from typing import Any
 
@@ -83,9 +82,8 @@ def _check_one_column(shape: tuple[int, ...], name: str, warn: bool) -> None:
             f"{name} should be a 1d array, with one value for each row of X; got shape {shape}."
         )
     if warn:
-        warnings.warn(
+        warn(
             "A column-vector y was passed when a 1d array was expected. Please change the shape "
             "of y to (n_samples,), for example using ravel().",
             DataConversionWarning,
-            stacklevel=5,
         )

@@ -1,7 +1,6 @@
 """A linear model's rows so far, and its posterior once that is asked for."""
 
 import math
-import warnings
 from functools import partial
 from typing import Any, Self
 
@@ -14,6 +13,7 @@ from .._loo import LooResult, read_training_weights
 from .._posterior import Background, GaussianPosterior, NormalGammaPosterior, Tally
 from .._regress import ClosedFormPredictive
 from .._state import State
+from .._warn import warn
 
 
 class LinearFit:
@@ -38,7 +38,7 @@ class LinearFit:
             return solved
         if not result.converged:
             message = "The evidence iteration did not converge. Raise max_iter or tol."
-            warnings.warn(message, ConvergenceWarning, stacklevel=3)
+            warn(message, ConvergenceWarning)
         if (noise := result.noise_gamma) is None:
             posterior = GaussianPosterior(self.schema, result.coefficients)
         else:

@@ -1,7 +1,6 @@
 """What `loo` returns: elpd = Σ wᵢ·log p(yᵢ | the other rows)."""
 
 import math
-import warnings
 import zlib
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,6 +10,7 @@ import numpy as np
 
 from .._arguments import Floats
 from .._input.matrix import Array
+from .._warn import warn
 
 ROWS_NAMED = 5
 
@@ -66,7 +66,7 @@ class LooResult:
                 "prediction. Add rows, or use a stronger prior."
             )
         for doubt in result._doubts():
-            warnings.warn(doubt, stacklevel=4)
+            warn(doubt)
         return result
 
     @property

@@ -1,6 +1,5 @@
 """A posterior given by draws."""
 
-import warnings
 from functools import cached_property
 from typing import Any, Self
 
@@ -13,6 +12,7 @@ from .._arguments import Floats, RandomState
 from .._input import Schema
 from .._mcmc import MCMC
 from .._state import State
+from .._warn import warn
 from .base import Posterior, read_only
 
 ARRAYS = ("draws", "r_hat", "ess_bulk", "ess_tail", "mcse")
@@ -63,7 +63,7 @@ class SampledPosterior(Posterior, kind="sampled"):
         draws = chains["draws"].reshape(mcmc.chains, mcmc.draws, -1)
         posterior = cls(schema, chains | chains["diagnostics"] | {"draws": draws})
         if not chains["converged"]:
-            warnings.warn(posterior._shortfall(mcmc), ConvergenceWarning, stacklevel=3)
+            warn(posterior._shortfall(mcmc), ConvergenceWarning)
         return posterior
 
     @property
@@ -100,6 +100,10 @@ class SampledPosterior(Posterior, kind="sampled"):
     def _ddof(self) -> int:
         return int(len(self._pooled) > 1)
 
+    @property
+    def _accepted(self) -> str:
+        return f"; {self.acceptance_rate:.0%} of proposals accepted" * (self.sampler != "gibbs")
+
     def _shortfall(self, mcmc: MCMC) -> str:
         names = self.names + tuple(self._hyper_draws)
         r_hat, ess = self.r_hat, np.minimum(self.ess_bulk, self.ess_tail)
@@ -117,8 +121,8 @@ class SampledPosterior(Posterior, kind="sampled"):
         return (
             f"The chains have not converged: R-hat is {r_hat[worst]:.3f} for "
             f"{names[worst]!r} (at most 1.01 is wanted), and the least effective sample size "
-            f"is {ess.min():.0f} ({100 * mcmc.chains} is wanted), with {self.acceptance_rate:.0%} "
-            f"of {self.sampler} proposals accepted. {remedy}, in bayesfast.MCMC."
+            f"is {ess.min():.0f} ({100 * mcmc.chains} is wanted){self._accepted}. "
+            f"{remedy}, in bayesfast.MCMC."
         )
 
     def _chance_positive(self) -> Floats:
@@ -145,7 +149,7 @@ class SampledPosterior(Posterior, kind="sampled"):
     def _notes(self) -> tuple[str, ...]:
         chains, draws, _ = self.draws.shape
         run = f"{chains} chains of {draws} draws by the {self.sampler} sampler"
-        notes = [f"{run}, thinned by {self.thin}; {self.acceptance_rate:.0%} accepted"]
+        notes = [f"{run}, thinned by {self.thin}{self._accepted}"]
         for name, values in self._hyper_draws.items():
             low, median, high = np.quantile(values, [0.025, 0.5, 0.975])
             spread = f" (median), 95% interval {low:.4g} to {high:.4g}" * bool(low < high)

@@ -1,6 +1,5 @@
 """What the sequential search found, and the attributes that its estimators read from that."""
 
-import warnings
 from dataclasses import dataclass, fields
 from typing import Any, Self, TypeVar
 
@@ -15,6 +14,7 @@ from .._input.matrix import Array
 from .._posterior import Posterior, PrunedPosterior
 from .._regress import ClosedFormPredictive
 from .._state import State
+from .._warn import warn
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +33,7 @@ class SparseFit:
         """``terms`` names the posterior's coefficients."""
         if not result["converged"]:
             message = "The search for relevant columns did not converge. Raise max_iter or tol."
-            warnings.warn(message, ConvergenceWarning, stacklevel=4)
+            warn(message, ConvergenceWarning)
         return cls(
             PrunedPosterior(terms, result["gaussian"]),
             np.array(result["kept"], np.intp),

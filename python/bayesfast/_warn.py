@@ -1,0 +1,14 @@
+"""Warnings that point at the user's line, however deep they arise."""
+
+import inspect
+import warnings
+from pathlib import Path
+
+PACKAGE = Path(__file__).parent
+
+
+def warn(message: str, category: type[Warning] = UserWarning) -> None:
+    frame, level = inspect.currentframe(), 1
+    while frame is not None and PACKAGE in Path(frame.f_code.co_filename).parents:
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, category, stacklevel=level)
