@@ -1,5 +1,7 @@
 //! The one error type of the core. Messages are written for the Python user who will read them.
 
+use sysinfo::System;
+
 /// Why a call could not give an answer.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -16,7 +18,7 @@ pub enum Error {
     )]
     Undetermined { index: usize, column: String },
     /// The answer would not fit in memory.
-    #[error("{what} would need {gigabytes:.1} GB of memory, which is more than can be allocated")]
+    #[error("{what} would need {gigabytes:.2} GB of memory, which is more than can be allocated")]
     TooLarge { what: String, gigabytes: f64 },
     /// Another thread of the same call has been stopped by the host, and holds the reason.
     #[error("the work was called off")]
@@ -46,13 +48,48 @@ macro_rules! ensure {
 }
 
 /// Refuses work that needs `numbers` floats at once, because a failed allocation would abort.
+///
+/// A trial reservation meets any limit on the address space. It does not show that the memory
+/// exists, since systems promise more than they have, and kill the process that takes them up on it.
 pub fn ensure_room(numbers: f64, what: impl FnOnce() -> String) -> Result<()> {
-    const ALWAYS_FITS: f64 = 4e6;
-    if numbers < ALWAYS_FITS {
+    const ALWAYS_FITS: f64 = 32e6;
+    let bytes = 8.0 * numbers;
+    if bytes < ALWAYS_FITS || (can_reserve(bytes) && bytes <= available_bytes() as f64) {
         return Ok(());
     }
-    let mut trial = Vec::<f64>::new();
-    let reserved = trial.try_reserve_exact(numbers as usize);
+    Err(Error::TooLarge { what: what(), gigabytes: bytes * 1e-9 })
+}
+
+fn can_reserve(bytes: f64) -> bool {
+    let mut trial = Vec::<u8>::new();
+    let reserved = trial.try_reserve_exact(bytes as usize);
     std::hint::black_box(&trial);
-    reserved.map_err(|_| Error::TooLarge { what: what(), gigabytes: numbers * 8e-9 })
+    reserved.is_ok()
+}
+
+/// What the machine, and the container if there is one, can still give. Swap counts.
+fn available_bytes() -> u64 {
+    let mut system = System::new();
+    system.refresh_memory();
+    if system.total_memory() == 0 {
+        return u64::MAX; // the system does not say
+    }
+    // A container's own count of free memory leaves out the cached files that it would give up.
+    let contained =
+        system.cgroup_limits().map(|group| group.total_memory.saturating_sub(group.rss));
+    system.available_memory().min(contained.unwrap_or(u64::MAX)) + system.free_swap()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn more_than_the_free_memory_is_refused_even_if_it_can_be_reserved() {
+        let mut system = System::new();
+        system.refresh_memory();
+        let nearly_all = (system.total_memory() + system.total_swap() - (1 << 20)) as f64;
+        assert!(ensure_room(nearly_all / 8.0, String::new).is_err());
+        assert!(ensure_room(5e6, String::new).is_ok());
+    }
 }
