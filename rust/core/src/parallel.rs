@@ -17,8 +17,8 @@ use crate::{Error, Result};
 
 /// Zero until first asked for.
 static THREAD_LIMIT: AtomicUsize = AtomicUsize::new(0);
-/// The workers, and the process that owns them: a forked child inherits no threads.
-static POOL: Mutex<Option<(u32, Arc<ThreadPool>)>> = Mutex::new(None);
+const MOST_THREADS: usize = 512;
+static POOL: Mutex<Option<Arc<Pool>>> = Mutex::new(None);
 static INTERRUPT_HOOK: OnceLock<fn() -> Result<()>> = OnceLock::new();
 const POLL_INTERVAL: Duration = Duration::from_millis(50);
 
@@ -40,7 +40,7 @@ pub fn thread_limit() -> usize {
 }
 
 pub fn set_thread_limit(threads: usize) {
-    THREAD_LIMIT.store(threads.max(1), Relaxed);
+    THREAD_LIMIT.store(threads.clamp(1, MOST_THREADS), Relaxed);
 }
 
 /// Installs the function that long work calls now and then; its error stops the work.
@@ -72,8 +72,7 @@ pub fn reduce<T: Send, R: Send>(
     mut combine: impl FnMut(R) + Send,
 ) -> Result<()> {
     let tasks = tasks.into_iter();
-    let helpers = tasks.len().min(thread_limit()).saturating_sub(1);
-    let Some(pool) = (helpers > 0 && !INSIDE_TASK.get()).then(pool).flatten() else {
+    let Some(crew) = Crew::hire(tasks.len().min(thread_limit()).saturating_sub(1)) else {
         for (index, task) in tasks.enumerate() {
             if index > 0 {
                 check_interrupt()?;
@@ -103,9 +102,9 @@ pub fn reduce<T: Send, R: Send>(
             }
         }
     };
-    pool.in_place_scope(|scope| {
+    crew.pool.threads.in_place_scope(|scope| {
         let (at_work, all_done) = mpsc::channel::<()>();
-        for at_work in vec![at_work; helpers] {
+        for at_work in vec![at_work; crew.size] {
             scope.spawn(|_| {
                 CALLED_OFF.set(Some(called_off.clone()));
                 drain();
@@ -152,17 +151,49 @@ pub fn map<T: Send, R: Send>(
     Ok(results)
 }
 
-/// This process's workers, or `None` if the system will not start threads.
-fn pool() -> Option<Arc<ThreadPool>> {
-    let (process, workers) = (std::process::id(), thread_limit() - 1);
-    let mut slot = lock(&POOL);
-    // Dropping a parent's pool would signal threads that do not exist here.
-    std::mem::forget(slot.take_if(|(owner, _)| *owner != process));
-    if slot.as_ref().is_none_or(|(_, pool)| pool.current_num_threads() < workers) {
-        let pool = ThreadPoolBuilder::new().num_threads(workers).build().ok()?;
-        *slot = Some((process, Arc::new(pool)));
+struct Pool {
+    /// The process that owns the threads: a forked child inherits none.
+    process: u32,
+    threads: ThreadPool,
+    idle: AtomicUsize,
+}
+
+impl Pool {
+    /// This process's workers, or `None` if they cannot be had at once.
+    fn get() -> Option<Arc<Self>> {
+        let (process, workers) = (std::process::id(), thread_limit().max(2) - 1);
+        // After a fork, the lock may belong to a thread that does not exist here.
+        let mut slot = POOL.try_lock().ok()?;
+        // Dropping a parent's pool would signal such threads.
+        std::mem::forget(slot.take_if(|pool| pool.process != process));
+        if slot.as_ref().is_none_or(|pool| pool.threads.current_num_threads() < workers) {
+            let threads = ThreadPoolBuilder::new().num_threads(workers).build().ok()?;
+            *slot = Some(Arc::new(Self { process, threads, idle: workers.into() }));
+        }
+        slot.clone()
     }
-    slot.as_ref().map(|(_, pool)| pool.clone())
+}
+
+/// Workers set aside for one call. It takes idle ones only, since it must wait for each to start,
+/// and another caller's task may be a whole Markov chain.
+struct Crew {
+    pool: Arc<Pool>,
+    size: usize,
+}
+
+impl Crew {
+    fn hire(wanted: usize) -> Option<Self> {
+        let pool = (wanted > 0 && !INSIDE_TASK.get()).then(Pool::get)??;
+        let remaining = |idle: usize| (idle > 0).then(|| idle.saturating_sub(wanted));
+        let size = pool.idle.fetch_update(Relaxed, Relaxed, remaining).ok()?.min(wanted);
+        Some(Self { pool, size })
+    }
+}
+
+impl Drop for Crew {
+    fn drop(&mut self) {
+        self.pool.idle.fetch_add(self.size, Relaxed);
+    }
 }
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
