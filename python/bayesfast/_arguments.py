@@ -7,6 +7,8 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from . import _core
+
 Floats: TypeAlias = NDArray[np.float64]
 RandomState: TypeAlias = int | np.random.Generator | np.random.RandomState | None
 
@@ -35,11 +37,22 @@ def count(value: object, name: str, least: int = 1) -> int:
     return value
 
 
+def draws(value: object, name: str, numbers_each: float, least: int = 1) -> int:
+    """A count of draws that fits in memory, if making each takes so many floats."""
+    size = count(value, name, least)
+    if size > 1:
+        _core.ensure_room(size * numbers_each, f"{size} draws")
+    return size
+
+
 def number(value: object, name: str) -> float:
     if type(value) is not float:
         if isinstance(value, bool) or not isinstance(value, Real):
             raise TypeError(f"{name} must be a number, not {value!r}.")
-        value = float(value)
+        try:
+            value = float(value)
+        except OverflowError:
+            raise ValueError(f"{name} is too large for float64.") from None
     if not math.isfinite(value):
         raise ValueError(f"{name} must be finite, not {value}.")
     return value

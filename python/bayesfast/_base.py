@@ -1,5 +1,6 @@
 """What all estimators share: one fitted record, replaced whole, and the attributes read from it."""
 
+import os
 from collections.abc import Callable
 from threading import Lock
 from typing import Any, ClassVar, Generic, Protocol, Self, TypeVar
@@ -27,6 +28,10 @@ class Fitted(Protocol):
 FittedT = TypeVar("FittedT", bound=Fitted)
 
 _storing = Lock()
+if hasattr(os, "register_at_fork"):  # so that no child inherits it locked
+    os.register_at_fork(
+        before=_storing.acquire, after_in_parent=_storing.release, after_in_child=_storing.release
+    )
 
 
 class Estimator(BaseEstimator, Generic[FittedT]):  # type: ignore[misc]
@@ -79,13 +84,16 @@ class Estimator(BaseEstimator, Generic[FittedT]):  # type: ignore[misc]
 
     def _update(self, step: Callable[[FittedT | None], FittedT]) -> None:
         """Replaces the fit by a function of it, starting again if another thread got in first."""
-        while True:
+        earlier = self._fitted
+        while not self._replace(earlier, step(earlier)):
             earlier = self._fitted
-            later = step(earlier)
-            with _storing:
-                if self._fitted is earlier:
-                    self._fitted = later
-                    return
+
+    def _replace(self, earlier: FittedT | None, later: FittedT) -> bool:
+        """Stores a fit, unless another thread has replaced the one that it was made from."""
+        with _storing:
+            if is_current := self._fitted is earlier:
+                self._fitted = later
+        return is_current
 
     def __sklearn_is_fitted__(self) -> bool:
         return self._fitted is not None

@@ -4,13 +4,14 @@ Every task is a pure function of its inputs, so Dask can run it again if a worke
 """
 
 from collections.abc import Callable
-from functools import cached_property, partial
+from functools import partial
 from math import isnan
 from typing import Any, cast
 from uuid import uuid4
 
 import numpy as np
 
+from .._cached import cached_property
 from .._extras import require
 from .._input import is_dask
 from .source import Batch, Source, Total, add_up, located, some_rows

@@ -1,11 +1,11 @@
 """The classes' summaries, and their posteriors once those are asked for."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import accumulate, compress, pairwise
 from typing import Self
 
 from .. import _core
+from .._cached import cached_property
 from .._input import Schema
 from .._input.matrix import Array
 from .._posterior.base import read_only

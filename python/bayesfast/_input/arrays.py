@@ -29,7 +29,7 @@ def as_numbers(array: Array, place: str) -> Array:
             return array.astype(np.float64)
         except TypeError as error:
             raise TypeError(_not_numbers(place, error)) from error
-        except ValueError as error:
+        except (ValueError, OverflowError) as error:
             raise ValueError(_not_numbers(place, error)) from error
     if kind in "SUT":
         raise ValueError(_not_numbers(place, "it holds strings"))

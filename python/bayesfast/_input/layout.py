@@ -1,11 +1,11 @@
 """Learning a schema: from all of X at once, or from layouts of its parts, which add up."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 
+from .._cached import cached_property
 from .column import Column, Numbers
 from .frames import Frame
 from .levels import Levels, learn_levels

@@ -1,11 +1,12 @@
 """What a fit remembers about the columns of X, so that later data are read the same way."""
 
 from dataclasses import asdict, dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import Any, Self
 
 import numpy as np
 
+from .._cached import cached_property
 from .._warn import warn
 from .column import Column, Numbers, SparseNumbers
 from .factors import Factor, Level

@@ -33,7 +33,8 @@ def read_weights(sample_weight: object, n_rows_of: Matrix) -> Array | None:
     if sample_weight is None:
         return None
     if isinstance(sample_weight, Real) or getattr(sample_weight, "ndim", None) == 0:
-        return np.full(count_rows(n_rows_of), sample_weight, np.float64)
+        weight = as_numbers(np.asarray(sample_weight), "sample_weight")
+        return np.full(count_rows(n_rows_of), weight, np.float64)
     return read_vector(sample_weight, "sample_weight")
 
 

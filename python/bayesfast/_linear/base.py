@@ -36,19 +36,8 @@ class LinearEstimator(SummaryRegressor[LinearFit | SampledRidgeFit]):
         The posterior is worked out when it is next asked for. Under a proper prior that is given
         in full, X may have no rows, and the posterior is then the prior.
         """
-        fit = self._fitted
-        if fit is None:
-            self._fitted = self._start(*self._summarise(X, y, sample_weight, all_rows=False))
-            return self
-        if not isinstance(fit, LinearFit):
-            raise ValueError("partial_fit cannot add rows to a sampled fit; call fit instead.")
-        arguments = self._get_arguments(self)
-        if not all(map(is_, arguments, fit.arguments)):
-            fit = self._with_arguments(fit, arguments)
-        matrix = fit.schema.read(X, type(self).__name__)
-        weights = None if sample_weight is None else read_weights(sample_weight, matrix)
-        fit.model.update(matrix, read_vector(y, "y"), weights)
-        self._fitted = fit
+        while not self._add_rows(X, y, sample_weight):
+            pass
         return self
 
     @property
@@ -58,6 +47,22 @@ class LinearEstimator(SummaryRegressor[LinearFit | SampledRidgeFit]):
         if not isinstance(fit, LinearFit):
             raise AttributeError("log_evidence_ is not defined for a sampled fit.")
         return fit.solve()[0].log_evidence
+
+    def _add_rows(self, X: object, y: object, sample_weight: object) -> bool:
+        """False, with nothing added, if another thread has started the stream in the meantime."""
+        earlier = self._fitted
+        if earlier is None:
+            first = self._start(*self._summarise(X, y, sample_weight, all_rows=False))
+            return self._replace(None, first)
+        if not isinstance(earlier, LinearFit):
+            raise ValueError("partial_fit cannot add rows to a sampled fit; call fit instead.")
+        fit, arguments = earlier, self._get_arguments(self)
+        if not all(map(is_, arguments, fit.arguments)):
+            fit = self._with_arguments(fit, arguments)
+        matrix = fit.schema.read(X, type(self).__name__)
+        weights = None if sample_weight is None else read_weights(sample_weight, matrix)
+        fit.model.update(matrix, read_vector(y, "y"), weights)
+        return fit is earlier or self._replace(earlier, fit) or fit.model is earlier.model
 
     def _fit_summary(self, schema: Schema, summary: _core.Summary) -> LinearFit | SampledRidgeFit:
         fit = self._start(schema, summary)

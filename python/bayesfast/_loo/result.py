@@ -3,12 +3,12 @@
 import math
 import zlib
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Self
 
 import numpy as np
 
 from .._arguments import Floats
+from .._cached import cached_property
 from .._input.matrix import Array
 from .._warn import warn
 

@@ -2,10 +2,10 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from functools import cached_property
 from typing import Any, ClassVar, Self
 
 from .._arguments import Floats, RandomState
+from .._cached import cached_property
 from .._input import Schema
 from .._state import State, stamp, unstamp
 from . import export
@@ -15,6 +15,8 @@ from .weights import read_contrasts
 
 
 def read_only(array: Floats) -> Floats:
+    # Dask hands over an array wherever it lies in the message, but the core needs it aligned.
+    array = array if array.flags.aligned else array.copy()
     array.setflags(write=False)
     return array
 

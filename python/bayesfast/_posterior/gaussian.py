@@ -1,7 +1,6 @@
 """Posteriors in closed form: a Gaussian, and the Student-t that an unknown noise makes of it."""
 
 import math
-from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -10,6 +9,7 @@ from scipy import special
 from .. import _arguments as check
 from .. import _core
 from .._arguments import Floats, RandomState
+from .._cached import cached_property
 from .._input import Schema
 from .._state import State
 from .base import Posterior, read_only
@@ -40,7 +40,8 @@ class GaussianPosterior(Posterior, kind="gaussian"):
         return np.column_stack([self.mean - reach, self.mean + reach])
 
     def sample(self, size: int, random_state: RandomState = None) -> Floats:
-        return self._draw(check.count(size, "size", least=0), check.generator(random_state))[0]
+        size = check.draws(size, "size", self._gaussian.parameters + 3, least=0)
+        return self._draw(size, check.generator(random_state))[0]
 
     @cached_property
     def _scale(self) -> Floats:
@@ -54,8 +55,8 @@ class GaussianPosterior(Posterior, kind="gaussian"):
     def _inflated(self, scale_matrix: Floats) -> Floats:
         inflation = self._inflation
         if math.isinf(inflation):
-            return np.where(scale_matrix == 0, 0.0, np.copysign(math.inf, scale_matrix))
-        if inflation != 1:
+            np.copysign(math.inf, scale_matrix, out=scale_matrix, where=scale_matrix != 0)
+        elif inflation != 1:
             scale_matrix *= inflation
         return scale_matrix
 
@@ -90,7 +91,8 @@ class GaussianPosterior(Posterior, kind="gaussian"):
         self, draws: int, chains: int, random_state: RandomState
     ) -> tuple[Floats, dict[str, Floats]]:
         shape = check.count(chains, "chains"), check.count(draws, "draws")
-        values, factors = self._draw(math.prod(shape), check.generator(random_state))
+        size = check.draws(math.prod(shape), "draws times chains", self._gaussian.parameters + 4)
+        values, factors = self._draw(size, check.generator(random_state))
         return values.reshape(*shape, -1), self._noise_draws(factors, shape)
 
     def _noise_draws(self, factors: Floats | float, shape: tuple[int, int]) -> dict[str, Floats]:

@@ -1,6 +1,5 @@
 """A posterior given by draws."""
 
-from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -9,6 +8,7 @@ from sklearn.exceptions import ConvergenceWarning
 from .. import _arguments as check
 from .. import _core
 from .._arguments import Floats, RandomState
+from .._cached import cached_property
 from .._input import Schema
 from .._mcmc import MCMC
 from .._state import State
@@ -81,6 +81,8 @@ class SampledPosterior(Posterior, kind="sampled"):
 
     @cached_property
     def cov(self) -> Floats:
+        size = self.draws.shape[2]
+        _core.ensure_room(size**2 + self.draws.size, f"a {size}×{size} covariance matrix")
         return read_only(np.atleast_2d(np.cov(self._pooled, rowvar=False, ddof=self._ddof)))
 
     def interval(self, level: float = 0.95) -> Floats:
@@ -89,7 +91,8 @@ class SampledPosterior(Posterior, kind="sampled"):
 
     def sample(self, size: int, random_state: RandomState = None) -> Floats:
         """Kept draws picked at random, of shape (size, p); none twice unless there are too few."""
-        size, rng = check.count(size, "size", least=0), check.generator(random_state)
+        size = check.draws(size, "size", self.draws.shape[2] + 1, least=0)
+        rng = check.generator(random_state)
         return rng.choice(self._pooled, size, replace=size > len(self._pooled))
 
     @property
@@ -130,6 +133,7 @@ class SampledPosterior(Posterior, kind="sampled"):
         return shares
 
     def _combined(self, schema: Schema, weights: Floats) -> "SampledPosterior":
+        _core.ensure_room(3 * len(self._pooled) * len(weights), f"{len(weights)} contrasts")
         with np.errstate(over="ignore", invalid="ignore"):
             draws = self.draws @ weights.T
         if not (np.abs(draws) < 1e150).all():

@@ -1,9 +1,9 @@
 """A Gaussian posterior over the coefficients of more than two classes."""
 
-from functools import cached_property
 from typing import Self
 
 from .. import _core
+from .._cached import cached_property
 from .._input import Schema
 from .._state import State
 from .gaussian import GaussianPosterior

@@ -6,10 +6,11 @@ from sklearn.base import RegressorMixin
 from sklearn.metrics import r2_score
 
 from .. import _arguments as check
+from .. import _core
 from .._arguments import Floats, RandomState
 from .._base import Estimator, Fitted
 from .._batches import lazy_on_dask, scored_by
-from .._input import Matrix, read_finite_vector
+from .._input import Matrix, count_rows, read_finite_vector
 from .._input.matrix import Array
 from .._loo import LooResult, by_refits, read_training_weights
 from .._posterior import Posterior
@@ -41,6 +42,8 @@ class Regressor(RegressorMixin, Estimator[FitT]):  # type: ignore[misc]
         if return_std:
             return predictive.mean_and_std(rows)
         if return_cov:
+            size = count_rows(rows)
+            _core.ensure_room(2 * size**2, f"the covariance between {size} rows")
             return predictive.mean(rows), predictive.cov(rows)
         return predictive.mean(rows)
 
@@ -54,7 +57,8 @@ class Regressor(RegressorMixin, Estimator[FitT]):  # type: ignore[misc]
     def sample_y(self, X: object, n_samples: int = 1, random_state: RandomState = None) -> Floats:
         """Joint draws of new observations, of shape (n, n_samples)."""
         predictive, rows = self._open(X)
-        size = check.count(n_samples, "n_samples")
+        numbers = 2 * count_rows(rows) + len(predictive.posterior.mean) + 3
+        size = check.draws(n_samples, "n_samples", numbers)
         return predictive.sample(rows, size, check.generator(random_state))
 
     @lazy_on_dask

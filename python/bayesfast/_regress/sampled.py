@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 from types import SimpleNamespace
 from typing import Any, NamedTuple, Self
 
@@ -11,6 +11,7 @@ import numpy as np
 from .. import _arguments as check
 from .. import _core
 from .._arguments import Floats, RandomState
+from .._cached import cached_property
 from .._input import Matrix, Schema
 from .._input.matrix import Array
 from .._loo import LooResult, by_importance_sampling

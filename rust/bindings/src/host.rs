@@ -20,6 +20,12 @@ pub fn attached<T>(work: impl FnOnce() -> Result<T>) -> PyResult<T> {
         .map_err(raise)
 }
 
+/// Raises `MemoryError` unless there is room for `numbers` floats.
+#[pyfunction]
+pub fn ensure_room(numbers: f64, what: &str) -> PyResult<()> {
+    bayesfast_core::ensure_room(numbers, || what.into()).map_err(raise)
+}
+
 pub fn raise(error: Error) -> PyErr {
     match error {
         Error::Host(error) => match error.downcast::<PyErr>() {
@@ -43,7 +49,9 @@ pub fn raise_by_name(error: Error, schema: &Bound<PyAny>) -> PyErr {
 
 /// Calls into Python from the core. An exception travels back through it unchanged.
 pub fn call_back<T>(call: impl FnOnce(Python) -> PyResult<T>) -> Result<T> {
-    Python::attach(call).map_err(|error| Error::Host(Box::new(error)))
+    // A daemon thread may still be at work when the interpreter has gone.
+    let outcome = Python::try_attach(call).ok_or(Error::CalledOff)?;
+    outcome.map_err(|error| Error::Host(Box::new(error)))
 }
 
 pub fn check_signals() -> Result<()> {

@@ -15,6 +15,7 @@ mod questions;
 mod sparse;
 mod summary;
 mod threads;
+mod turns;
 
 use pyo3::prelude::*;
 
@@ -32,6 +33,8 @@ mod _core {
         approximate_shrinkage, gaussian_of_draws, mixture_intervals, mixture_log_densities,
         sample_ridge, sample_shrinkage, sample_spike_slab,
     };
+    #[pymodule_export]
+    use crate::host::ensure_room;
     #[pymodule_export]
     use crate::leave_out::{
         leave_out_labels, log_likelihoods_of_labels, log_likelihoods_of_numbers, tally,

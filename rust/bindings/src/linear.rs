@@ -14,9 +14,11 @@ use crate::input::{Array, Predictors, PriorArgument, dataset};
 use crate::output::{Floats, filled, from_state, to_state};
 use crate::posterior::Gaussian;
 use crate::summary::Summary;
+use crate::turns::Turns;
 
-/// Updates of fewer multiply-adds than this keep the GIL.
-const BRIEF_UPDATE: usize = 100_000;
+/// An update within both limits, on its rows and its multiply-adds, keeps the GIL.
+const BRIEF_ROWS: usize = 32;
+const BRIEF_WORK: usize = 2_000_000;
 
 #[pyclass(frozen, module = "bayesfast._core")]
 pub struct LinearSettings(pub Settings);
@@ -88,19 +90,35 @@ impl LinearSettings {
     }
 }
 
-/// The model, and the Python object for its current posterior once that has been asked for.
-type Guarded = (linear::LinearModel, Option<Py<LinearPosterior>>);
+struct Current {
+    model: linear::LinearModel,
+    updates: u64,
+    /// The Python object for the posterior, once that has been asked for.
+    posterior: Option<Py<LinearPosterior>>,
+}
 
+impl Current {
+    fn mark_updated(&mut self) {
+        (self.updates, self.posterior) = (self.updates + 1, None);
+    }
+}
+
+/// Work without the GIL is done on a copy and holds no lock, so that other threads, signal handlers
+/// and forked children can always read the model.
 #[pyclass(frozen, module = "bayesfast._core")]
-pub struct LinearModel(Mutex<Guarded>);
+pub struct LinearModel {
+    current: Mutex<Current>,
+    writers: Turns,
+}
 
 impl LinearModel {
     fn wrap(model: linear::LinearModel) -> Self {
-        Self(Mutex::new((model, None)))
+        let current = Mutex::new(Current { model, updates: 0, posterior: None });
+        Self { current, writers: Turns::default() }
     }
 
-    fn lock(&self, py: Python) -> MutexGuard<'_, Guarded> {
-        self.0.lock_py_attached(py).unwrap_or_else(PoisonError::into_inner)
+    fn lock(&self, py: Python) -> MutexGuard<'_, Current> {
+        self.current.lock_py_attached(py).unwrap_or_else(PoisonError::into_inner)
     }
 }
 
@@ -112,38 +130,50 @@ impl LinearModel {
     }
 
     fn with_settings(&self, py: Python, settings: &LinearSettings) -> Self {
-        Self::wrap(self.lock(py).0.with_settings(settings.0.clone()))
+        Self::wrap(self.lock(py).model.with_settings(settings.0.clone()))
     }
 
     fn update(&self, py: Python, x: Predictors, y: Array, weights: Option<Array>) -> PyResult<()> {
         let x = x.table()?;
-        let (data, (model, posterior)) = (dataset(&x, &y, &weights)?, &mut *self.lock(py));
-        match x.rows().saturating_mul(x.columns().pow(2)) < BRIEF_UPDATE {
-            true => attached(|| model.update(&data))?,
-            false => detached(py, || model.update(&data))?,
+        let (data, mut current) = (dataset(&x, &y, &weights)?, self.lock(py));
+        let work = x.columns().saturating_pow(2).saturating_mul(x.rows());
+        if x.rows() <= BRIEF_ROWS && work < BRIEF_WORK && self.writers.is_free() {
+            return attached(|| current.model.update(&data)).map(|()| current.mark_updated());
         }
-        *posterior = None;
+        drop(current);
+        let _turn = self.writers.wait(py)?;
+        let mut model = self.lock(py).model.clone();
+        detached(py, || model.update(&data))?;
+        let mut current = self.lock(py);
+        current.model = model;
+        current.mark_updated();
         Ok(())
     }
 
     /// The same object until the next update. `schema.names` is read only to word an error.
     fn posterior(&self, py: Python, schema: &Bound<PyAny>) -> PyResult<Py<LinearPosterior>> {
-        let (model, known) = &mut *self.lock(py);
-        if let Some(known) = known {
-            return Ok(known.clone_ref(py));
-        }
+        let (mut model, updates) = match &*self.lock(py) {
+            Current { posterior: Some(known), .. } => return Ok(known.clone_ref(py)),
+            Current { model, updates, .. } => (model.clone(), *updates),
+        };
         let posterior = detached(py, || Ok(model.posterior()))?
             .map_err(|error| raise_by_name(error, schema))?;
-        Ok(known.insert(Py::new(py, LinearPosterior(posterior))?).clone_ref(py))
+        let posterior = Py::new(py, LinearPosterior(posterior))?;
+        let mut current = self.lock(py);
+        if current.updates != updates {
+            return Ok(posterior);
+        }
+        current.model = model;
+        Ok(current.posterior.get_or_insert(posterior).clone_ref(py))
     }
 
     #[getter]
     fn forgetting(&self, py: Python) -> f64 {
-        self.lock(py).0.settings().forgetting
+        self.lock(py).model.settings().forgetting
     }
 
     fn summary(&self, py: Python) -> Summary {
-        Summary(self.lock(py).0.summary())
+        Summary(self.lock(py).model.summary())
     }
 
     fn leave_one_out<'py>(
@@ -152,14 +182,15 @@ impl LinearModel {
         posterior: &LinearPosterior,
         rows: (Predictors, Array, Option<Array>),
     ) -> PyResult<Floats<'py>> {
-        let (x, settings) = (rows.0.table()?, self.lock(py).0.settings().clone());
+        let (x, settings) = (rows.0.table()?, self.lock(py).model.settings().clone());
         let data = dataset(&x, &rows.1, &rows.2)?;
         filled(py, (x.rows(), 1), |[out]| settings.leave_one_out(&posterior.0, &data, out))
             .map(|[out]| out)
     }
 
     fn to_state<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        to_state(py, &self.lock(py).0)
+        let model = self.lock(py).model.clone();
+        to_state(py, &model)
     }
 
     #[staticmethod]
