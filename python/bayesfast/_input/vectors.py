@@ -7,6 +7,7 @@ import numpy as np
 import scipy.sparse
 from sklearn.exceptions import DataConversionWarning
 
+from .._warn import warn
 from .arrays import as_array, as_numbers
 from .column import Categories
 from .frames import as_frame, read_series, unwrap_model_matrix
@@ -56,33 +57,33 @@ def open_vector(values: object, name: str) -> Array | Categories:
         )
     data, formula_names = unwrap_model_matrix(values)
     # The left side of a formula is always a column, so there is nothing to warn of.
-    warn = name == "y" and formula_names is None
+    warns = name == "y" and formula_names is None
     if scipy.sparse.issparse(data):
         sparse: Any = data
-        _check_one_column(sparse.shape, name, warn)
+        _check_one_column(sparse.shape, name, warns)
         return np.ravel(sparse.toarray())
     if not isinstance(data, np.ndarray | list | tuple):
         column = read_series(data, name)
         if column is None and (frame := as_frame(data, name)) is not None:
-            _check_one_column(frame.shape, name, warn)
+            _check_one_column(frame.shape, name, warns)
             [column] = frame.read_columns([name])
         if column is not None:
             return column if isinstance(column, Categories) else column.joined()
     array = as_array(data, name)
     if array.dtype.kind == "U" and isinstance(data, list | tuple):
         array = np.array(data, dtype=object)  # or a NaN among strings would become "nan"
-    _check_one_column(array.shape, name, warn)
+    _check_one_column(array.shape, name, warns)
     return array if array.ndim == 1 else array[:, 0]
 
 
-def _check_one_column(shape: tuple[int, ...], name: str, warn: bool) -> None:
+def _check_one_column(shape: tuple[int, ...], name: str, warns: bool) -> None:
     if len(shape) == 1:
         return
     if shape[1:] != (1,):
         raise ValueError(
             f"{name} should be a 1d array, with one value for each row of X; got shape {shape}."
         )
-    if warn:
+    if warns:
         warn(
             "A column-vector y was passed when a 1d array was expected. Please change the shape "
             "of y to (n_samples,), for example using ravel().",
