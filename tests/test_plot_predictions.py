@@ -9,7 +9,7 @@ import scipy.sparse
 from matplotlib import pyplot
 from matplotlib.contour import ContourSet
 from numpy.testing import assert_allclose, assert_array_equal
-from scipy.special import softmax
+from scipy.special import ndtr, ndtri, softmax
 from sklearn.compose import make_column_transformer
 from sklearn.impute import SimpleImputer
 from sklearn.kernel_approximation import Nystroem
@@ -64,11 +64,11 @@ def band_ends(band, along):
     return np.array([(each.min(), each.max()) for each in heights])
 
 
-def assert_curves_fill_the_band(lines, ends):
+def assert_curves_fill_the_band(lines, ends, share=0.5):
     """Half of them should lie in the 50% band; draws with noise in them would not."""
     curves = np.array([line.get_ydata() for line in lines])
     inside = np.mean((ends[:, 0] <= curves) & (curves <= ends[:, 1]), axis=0)
-    assert_allclose(inside, 0.5, atol=SIGMAS * 0.5 / np.sqrt(len(curves)))
+    assert_allclose(inside, share, atol=SIGMAS * 0.5 / np.sqrt(len(curves)))
 
 
 def pixels(ax):
@@ -108,7 +108,10 @@ def test_a_classifier_has_its_probability_band_curves_and_data(model):
     assert (along[0], along[-1]) == ax.get_xlim() == (-2, 2)
     assert_allclose(mean, model.predict_proba(along[:, None])[:, 1])
     assert_allclose(band_ends(band, along), intervals(model, along[:, None], 0.5))
-    assert_curves_fill_the_band(ax.lines[1:], band_ends(band, along))
+    # Its band is wider than its posterior by a factor of 1.8, to allow for the choice of vectors.
+    is_widened = isinstance(model, bf.RelevanceVectorClassifier)
+    share = 2 * ndtr(1.8 * ndtri(0.75)) - 1 if is_widened else 0.5
+    assert_curves_fill_the_band(ax.lines[1:], band_ends(band, along), share)
     assert_array_equal(dots.get_offsets()[:, 1], LABELS == "yes")
 
 

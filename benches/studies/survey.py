@@ -133,6 +133,10 @@ def _calls(ours: Any, data: Input, path: Path) -> dict[str, Callable[[Any], Any]
     calls["predict"] = lambda model: model.predict(new)
     if is_classifier(ours):
         calls["predict_proba"] = lambda model: model.predict_proba(new)
+        if isinstance(ours, bf.BayesianLogisticRegression) and not is_sampled:
+            calls["predict_proba, plug-in"] = lambda model: model.predict_proba(
+                new, *["plugin"] * (model is ours)
+            )
         calls["predict_proba, one row"] = lambda model: model.predict_proba(one)
     else:
         calls["predict with sd"] = lambda model: model.predict(new, return_std=True)
