@@ -20,9 +20,9 @@ lint: $(VENV)/lint.installed
 	cargo clippy --workspace --all-targets -- -D warnings
 	$(BIN)/mypy
 
-# `make bench CASES=linear` runs only the cases whose name or group holds that word.
+# Rewrites the tables of docs/benchmarks.md. `CASES=newton` runs only what has that in its name.
 bench: $(VENV)/bench.installed build
-	$(BIN)/python -m benches $(CASES)
+	$(BIN)/python -m benches --page $(CASES)
 
 build: $(VENV)/demo.installed
 	$(BIN)/maturin develop --release

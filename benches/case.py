@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from benches.isolation import UNHINDERED, Conditions
+
 Array = NDArray[np.float64]
 
 # A peer is as accurate as it needs to be within this many posterior sds of the oracle.
@@ -96,6 +98,7 @@ class Group:
     name: str
     title: str
     cases: tuple[Case, ...]
+    conditions: Conditions = UNHINDERED
 
 
 @dataclass(frozen=True)

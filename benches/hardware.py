@@ -15,6 +15,7 @@ from benches.timing import best_time
 PACKAGES = (
     *("bayesfast", "numpy", "scipy", "scikit-learn", "scikit-learn-intelex", "glum", "river"),
     *("bayesianbandits", "nutpie", "numba", "numpyro", "jax", "pandas", "polars"),
+    *("statsmodels", "fastrvm", "pyarrow", "dask"),
 )
 
 

@@ -8,7 +8,9 @@ import multiprocessing
 import os
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass, field
 from typing import Any, TypeVar
+from unittest.mock import patch
 
 Result = TypeVar("Result")
 
@@ -16,8 +18,30 @@ Result = TypeVar("Result")
 BLAS_OVERRIDES = ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
 
 
-def isolated(function: Callable[..., Result], *arguments: Any) -> Result:
+@dataclass(frozen=True)
+class Conditions:
+    """What every contender is held to."""
+
+    environment: dict[str, str] = field(default_factory=dict)
+    one_core: bool = False
+
+
+UNHINDERED = Conditions()
+
+
+def isolated(
+    function: Callable[..., Result], *arguments: Any, conditions: Conditions = UNHINDERED
+) -> Result:
     for name in BLAS_OVERRIDES:
         os.environ.pop(name, None)
-    with ProcessPoolExecutor(1, mp_context=multiprocessing.get_context("spawn")) as pool:
+    context, start = multiprocessing.get_context("spawn"), _pin if conditions.one_core else None
+    with (
+        patch.dict(os.environ, conditions.environment),
+        ProcessPoolExecutor(1, context, start) as pool,
+    ):
         return pool.submit(function, *arguments).result()
+
+
+def _pin() -> None:
+    """For libraries that no variable holds to one thread."""
+    os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from benches.case import Answer, Case, Contender, Measurement, Unavailable
-from benches.isolation import isolated
+from benches.isolation import Conditions, isolated
 from benches.measure import measure
 
 Result = Measurement | str  # or the reason why there is none
@@ -24,9 +24,10 @@ class Outcome:
 class Runner:
     """Neighbouring cases often share their data, and then their rivals' results as well."""
 
-    def __init__(self, scratch: Path, *, only_ours: bool) -> None:
+    def __init__(self, scratch: Path, *, only_ours: bool, conditions: Conditions) -> None:
         self.failed = False
         self._only_ours = only_ours
+        self._conditions = conditions
         self._data_file = scratch / "data.pickle"
         self._data_key = ""
         self._data_bytes = 0
@@ -61,7 +62,9 @@ class Runner:
 
     def _measure(self, contender: Contender, oracle: Answer | None) -> Result:
         try:
-            return isolated(measure, contender, self._data_file, oracle)
+            return isolated(
+                measure, contender, self._data_file, oracle, conditions=self._conditions
+            )
         except Unavailable as reason:
             return f"skipped: {reason}"
         except Exception as error:  # one broken contender should not cost the whole run

@@ -3,8 +3,11 @@
 from importlib import import_module
 from pkgutil import iter_modules
 
+FIRST = ("linear", "logistic", "mcmc", "smaller_machines", "forms", "classifiers")
+MODULES = dict.fromkeys([*FIRST, *(module.name for module in iter_modules(__path__))])
+
 GROUPS = tuple(
     group
-    for module in iter_modules(__path__)
-    for group in getattr(import_module(f"{__name__}.{module.name}"), "GROUPS", ())
+    for name in MODULES
+    for group in getattr(import_module(f"{__name__}.{name}"), "GROUPS", ())
 )

@@ -18,6 +18,7 @@ from benches.case import Array
 from benches.markdown import verdict
 
 TITLE = "Calibration of the Gibbs samplers, and default coverage, on data from each model"
+PAGE = "docs/shrinkage.md"
 MODELS: dict[str, Callable] = {
     "horseshoe": bf.ShrinkageRegression,
     "laplace": partial(bf.ShrinkageRegression, prior="laplace"),

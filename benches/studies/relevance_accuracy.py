@@ -16,6 +16,7 @@ import bayesfast as bf
 from benches.case import Array
 
 TITLE = "Accuracy of the relevance vector machines"
+PAGE = "docs/relevance.md"
 SHAPES = ((20, 2), (50, 5), (50, 30), (200, 10))
 SEPARATED = ("wine 0", "wine 1", "wine 2", "3, 8")
 
