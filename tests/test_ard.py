@@ -49,7 +49,7 @@ def fits(draw):
         "noise_hyperprior": draw(st.sampled_from([None, (2.0, 3.0 * variance)])),
     }
     # These can be fitted exactly, and rounding would then set the noise.
-    if rows < 10 or (rows <= columns + 1 and problem.weights is not None):
+    if rows < 10:
         arguments["noise_hyperprior"] = (2.0, 3.0 * variance)
     return problem, arguments
 

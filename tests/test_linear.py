@@ -50,21 +50,14 @@ def test_learned_precisions(problem, method, data):
     check_ridge(problem, data.draw(make.ridge_arguments(problem)), method)
 
 
-@given(make.problems(make.WIDE, weighted=False), st.data())
+@given(make.problems(make.WIDE), st.data())
 def test_wide_normal_gamma(problem, data):
     check_normal_gamma(problem, data.draw(make.normal_gamma_arguments(problem, make.PROPER)))
 
 
-@given(make.problems(make.WIDE, weighted=False), METHODS, st.data())
+@given(make.problems(make.WIDE), METHODS, st.data())
 def test_wide_ridge(problem, method, data):
     check_ridge(problem, data.draw(make.ridge_arguments(problem, make.PROPER)), method)
-
-
-@given(make.problems(make.WIDE), st.data())
-def test_wide_weighted_rows(problem, data):
-    check_ridge(problem, data.draw(make.ridge_arguments(problem, make.PROPER, learned=False)))
-    arguments = make.normal_gamma_arguments(problem, make.PROPER, automatic=False)
-    check_normal_gamma(problem, data.draw(arguments))
 
 
 @given(make.problems(), st.data())
@@ -157,3 +150,10 @@ def test_posterior_is_immutable_and_readable(estimator):
     assert not any(part.flags.writeable for part in (posterior.mean, posterior.std, posterior.cov))
     with pytest.raises(AttributeError, match="immutable"):
         posterior.mean = 0
+
+
+def test_a_fit_keeps_the_prior_that_it_was_given():
+    precision = np.ones(3)
+    model = bf.BayesianRidge(prior_precision=precision).fit(*regression())
+    precision *= 5
+    assert_allclose(model.prior_precision_, 1)

@@ -97,7 +97,7 @@ def test_wide_data(kind, form):
 
 @pytest.mark.parametrize("columns", [30, 140])
 def test_an_integrated_strength_is_reweighed_without_each_row(columns):
-    (X, y), weights = regression(10, columns), np.array([0, 0.5, 2, *[1] * 7])
+    (X, y), weights = regression(10, columns), np.array([0, 0.5, 1.5, *[1] * 7])
     scales = np.cov(X.T, aweights=weights, ddof=0).diagonal()
     ratios, densities, masses = np.logspace(-3, 3, 57), [], []
     for ratio in ratios:
@@ -113,6 +113,14 @@ def test_an_integrated_strength_is_reweighed_without_each_row(columns):
     assert_allclose(model.loo(X, y, weights).pointwise[0], model.log_predictive_density(X, y)[0])
     with pytest.raises(ValueError, match="cannot be them"):
         model.loo(X[::-1], y, weights)
+
+
+@pytest.mark.parametrize("estimator", [bf.BayesianLinearRegression, bf.BayesianRidge])
+@pytest.mark.parametrize("columns", [30, 140])
+def test_wide_rows_keep_the_discount_of_their_weights(estimator, columns):
+    (X, y), weights = regression(10, columns), np.full(10, 3.0)
+    found = estimator().fit(X, y, weights).loo(X, y, weights)
+    assert_allclose(found.pointwise, estimator().fit(X, y).loo(X, y).pointwise, rtol=1e-6)
 
 
 def test_a_ridge_holds_its_learned_precisions():
@@ -362,9 +370,6 @@ def test_fits_that_have_no_answer_say_why():
     X, y = regression(5)
     with pytest.raises(ValueError, match="can score no row"):
         bf.BayesianLinearRegression().fit(X, y).loo(X, y)
-    wide = *regression(10, 140), np.arange(10) % 3 + 1
-    with pytest.raises(ValueError, match="fits these wide data exactly"):
-        bf.BayesianLinearRegression().fit(*wide).loo(*wide)
     with pytest.raises(ValueError, match="forgetting=1"):
         bf.BayesianRidge(forgetting=0.9).fit(X, y).loo(X, y)
     X, y = classification()

@@ -57,7 +57,7 @@ class LinearEstimator(SummaryRegressor[LinearFit | SampledRidgeFit]):
         if not isinstance(earlier, LinearFit):
             raise ValueError("partial_fit cannot add rows to a sampled fit; call fit instead.")
         fit, arguments = earlier, self._get_arguments(self)
-        if not all(map(is_, arguments, fit.arguments)):
+        if not all(map(is_, arguments, fit.given)):
             fit = self._with_arguments(fit, arguments)
         matrix = fit.schema.read(X, type(self).__name__)
         weights = None if sample_weight is None else read_weights(sample_weight, matrix)

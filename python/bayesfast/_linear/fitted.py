@@ -1,6 +1,7 @@
 """A linear model's rows so far, and its posterior once that is asked for."""
 
 import math
+from copy import deepcopy
 from functools import partial
 from typing import Any, Self
 
@@ -15,16 +16,22 @@ from .._regress import ClosedFormPredictive
 from .._state import State
 from .._warn import warn
 
+SCALARS = frozenset([bool, int, float, str, type(None)])
+
 
 class LinearFit:
-    """``arguments`` are the estimator's, as they were when the core was last told of them."""
+    """``given`` are the estimator's arguments when the core was last told of them.
 
-    __slots__ = ("_solved", "arguments", "model", "schema")
+    ``arguments`` are their values then, which no later change to an array can reach.
+    """
+
+    __slots__ = ("_solved", "arguments", "given", "model", "schema")
 
     def __init__(
         self, schema: Schema, model: _core.LinearModel, arguments: tuple[object, ...]
     ) -> None:
-        self.schema, self.model, self.arguments = schema, model, arguments
+        self.schema, self.model, self.given = schema, model, arguments
+        self.arguments = tuple([a if type(a) in SCALARS else deepcopy(a) for a in arguments])
         self._solved: tuple[_core.LinearPosterior, ClosedFormPredictive] | None = None
 
     @property

@@ -49,6 +49,10 @@ class ARDRegression(Regressor[SparseSolution]):
         """What one more step, in a column or in the noise, would add to the objective."""
         return self._solution.next_gain
 
+    @property
+    def _lets_noise_vanish(self) -> bool:
+        return (self.noise_hyperprior or (0, 0))[1] == 0
+
     def _toll(self, kept: int, moments: Moments) -> float:
         if self.min_gain == "auto":
             return toll_for_shape(int(moments.varying.sum()), moments.count)

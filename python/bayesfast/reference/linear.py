@@ -28,6 +28,10 @@ class BayesianLinearRegression(Regressor[Solution]):
     prior_strength: ArrayLike = "auto"
     noise_prior: tuple[float, float] | None = None
 
+    @property
+    def _lets_noise_vanish(self) -> bool:
+        return isinstance(self.prior_strength, str) and (self.noise_prior or (0, 0))[1] == 0
+
     def _solve(self, moments: Moments, prior_mean: Array) -> Solution:
         noise_prior = self.noise_prior or (0.0, 0.0)
         if isinstance(self.prior_strength, str):

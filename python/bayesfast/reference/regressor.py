@@ -45,13 +45,23 @@ class Regressor(ABC, Generic[SolutionT]):
     @abstractmethod
     def _solve(self, moments: Moments, prior_mean: Array) -> SolutionT: ...
 
+    @property
+    @abstractmethod
+    def _lets_noise_vanish(self) -> bool:
+        """Whether nothing in the prior keeps the noise from zero."""
+
+    def _settle(self) -> SolutionT:
+        moments = self._moments.discounted() if self._lets_noise_vanish else self._moments
+        self._total = moments.total
+        return self._solve(moments, as_vector(self.prior_mean, len(moments.mean) - 1))
+
     def fit(self, X: Array, y: Array, sample_weight: Array | None = None) -> Self:
         weights = as_vector(1.0 if sample_weight is None else sample_weight, len(y))
         if self.forgetting != 1:
             later = np.cumsum(weights[::-1])[::-1] - weights
             weights = counted_weights(weights, self.forgetting) * self.forgetting**later
         self._moments = Moments.from_rows(X, y, weights, self.fit_intercept)
-        self._cached = self._solve(self._moments, as_vector(self.prior_mean, X.shape[1]))
+        self._cached = self._settle()
         return self
 
     def partial_fit(self, X: Array, y: Array, sample_weight: Array | None = None) -> Self:
@@ -69,15 +79,14 @@ class Regressor(ABC, Generic[SolutionT]):
     @property
     def _solution(self) -> SolutionT:
         if self._cached is None:
-            columns = len(self._moments.mean) - 1
-            self._cached = self._solve(self._moments, as_vector(self.prior_mean, columns))
+            self._cached = self._settle()
         return self._cached
 
     @property
     def _centre_scale_squared(self) -> float:
         """s²/n, the uncertainty of the fitted value at the column means."""
         noise = self._solution.noise_scale_squared
-        return noise / self._moments.total if self.fit_intercept else 0.0
+        return noise / self._total if self.fit_intercept else 0.0
 
     @property
     def coef_(self) -> Array:

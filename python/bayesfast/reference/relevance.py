@@ -55,6 +55,15 @@ class RelevanceVectorRegressor(ARDRegression):
 
     tol: float = 1e-4
 
+    def fit(self, X: Array, y: Array, sample_weight: Array | None = None) -> Self:
+        """Kernels fit any y, so weights sum to the distinct rows, unless twins show the noise."""
+        weights = as_vector(1.0 if sample_weight is None else sample_weight, len(y))
+        rows = np.column_stack([X, y])[weights > 0]
+        distinct = len(np.unique(rows, axis=0))
+        if 1 < distinct == len(np.unique(rows[:, :-1], axis=0)):
+            weights = weights * min(distinct / weights.sum(), 1)
+        return super().fit(X, y, weights)
+
     def _toll(self, kept: int, moments: Moments) -> float:
         return toll_for_kernel(kept, moments.count) if self.min_gain == "auto" else self.min_gain
 

@@ -52,6 +52,10 @@ class BayesianRidge(Regressor[RidgeSolution]):
     def n_iter_(self) -> int:
         return self._solution.n_iter
 
+    @property
+    def _lets_noise_vanish(self) -> bool:
+        return isinstance(self.noise_precision, str) and (self.noise_hyperprior or (0, 0))[1] == 0
+
     def _solve(self, moments: Moments, prior_mean: Array) -> RidgeSolution:
         prior, noise, n_iter = self._precisions(moments, prior_mean)
         precision = as_matrix(prior, len(prior_mean))

@@ -184,8 +184,8 @@ impl LinearModel {
     ) -> PyResult<Floats<'py>> {
         let (x, settings) = (rows.0.table()?, self.lock(py).model.settings().clone());
         let data = dataset(&x, &rows.1, &rows.2)?;
-        filled(py, (x.rows(), 1), |[out]| settings.leave_one_out(&posterior.0, &data, out))
-            .map(|[out]| out)
+        let fit = (&*posterior.0, &*self.summary(py).0);
+        filled(py, (x.rows(), 1), |[out]| settings.leave_one_out(fit, &data, out)).map(|[out]| out)
     }
 
     fn to_state<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {

@@ -15,6 +15,7 @@ use std::sync::Arc;
 
 use super::Columns;
 use super::conditional::Weighted;
+use super::hidden::hidden_variances;
 use super::prior::{Family, Global, Local, ShrinkagePrior};
 use super::quasi_newton::History;
 use crate::linear::{
@@ -27,6 +28,8 @@ use crate::{Result, Vector, ensure, parallel};
 const LEAST_VARIANCE: f64 = 1e-24;
 /// The most that any log v moves at once.
 const LONGEST_STEP: f64 = 4.0;
+/// A second maximum must be this much higher to replace the first.
+const CLEAR_GAIN: f64 = 1.0;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Objective {
@@ -61,6 +64,12 @@ pub fn approximate(
     let first = vec![Global::HalfCauchy(1.0).first_scale(problem).powi(2); problem.columns()];
     let search = Search { problem, local, global, objective: Objective::Variational };
     let (mut point, mut objectives, mut converged) = search.climb(first, stopping)?;
+    if converged && let Some(variances) = hidden_variances(problem)? {
+        let other = search.climb(variances, stopping)?;
+        if other.0.objective > point.objective + CLEAR_GAIN {
+            (point, objectives, converged) = other;
+        }
+    }
     if objective == Objective::Mode {
         let search = Search { global: Global::Fixed(point.scale), objective, ..search };
         let found_scale = converged;
@@ -223,7 +232,7 @@ fn gaussian_at(
     let method = Method::Ridge(Ridge {
         prior_mean: Vector::zeros(problem.columns()),
         prior_precision: Some(PrecisionRoot::standardised(&roots, 1.0)),
-        noise_precision: Some(problem.discount / (noise * noise)),
+        noise_precision: Some((noise * noise).recip()),
         prior_hyperprior: unused,
         noise_hyperprior: unused,
         standardize: false,
@@ -232,5 +241,6 @@ fn gaussian_at(
         most_iterations: 0,
     });
     let settings = Settings { method, intercept: problem.data.intercept, forgetting: 1.0 };
-    LinearModel::new(settings, summary.clone())?.posterior()
+    let summary = summary.with_weight(problem.data.weight);
+    LinearModel::new(settings, summary.into())?.posterior()
 }

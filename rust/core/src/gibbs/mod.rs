@@ -5,6 +5,7 @@
 mod approximate;
 mod conditional;
 mod driver;
+mod hidden;
 mod pairs;
 mod prior;
 mod quasi_newton;

@@ -8,6 +8,7 @@
 use super::Columns;
 use super::conditional::Weighted;
 use super::driver::{self, Gibbs, Run};
+use super::hidden::hidden_variances;
 use super::pairs::{PARTNERS, Pairs};
 use super::prior::{Global, Local, ShrinkagePrior};
 use super::random::{accepts, noise_scale, normal, slice};
@@ -40,7 +41,10 @@ pub fn sample_shrinkage(
     // Only heavy tails make correlated columns compete for one effect.
     let pairs =
         if matches!(local, Local::Laplace) { Pairs::default() } else { Pairs::new(&problem)? };
-    driver::run(&Shrinkage { problem, local, global, pairs, proposals, period, sweep_work }, plan)
+    let hidden = hidden_variances(&problem)?;
+    let sampler =
+        Shrinkage { problem, local, global, pairs, hidden, proposals, period, sweep_work };
+    driver::run(&sampler, plan)
 }
 
 struct Shrinkage {
@@ -48,6 +52,8 @@ struct Shrinkage {
     local: Local,
     global: Global,
     pairs: Pairs,
+    /// The variances τ²wⱼ to start from, if the usual ones would miss signal.
+    hidden: Option<Vec<f64>>,
     /// Proposals of τ in each joint move.
     proposals: usize,
     /// Steps from one joint move to the next.
@@ -93,12 +99,20 @@ impl Gibbs for Shrinkage {
 
     fn start(&self, stream: &mut Stream) -> Result<State> {
         let (problem, spread) = (&self.problem, f64::from(self.global.is_learned()));
-        let scale = self.global.first_scale(problem) * (spread * normal(stream)).exp();
+        let mut scale = self.global.first_scale(problem);
+        let mut locals = vec![1.0; problem.columns()];
+        match (&self.hidden, self.local) {
+            (None, _) => {}
+            // Light tails leave it to τ to reach the largest coefficient.
+            (Some(hidden), Local::Laplace) => scale = hidden.iter().sum::<f64>().sqrt(),
+            (Some(hidden), _) => locals = hidden.iter().map(|v| v / (scale * scale)).collect(),
+        }
+        scale *= (spread * normal(stream)).exp();
         let squares = problem.targets.norm_squared() + problem.residual;
         Ok(State {
             coefficients: vec![0.0; problem.columns()],
             errors: problem.targets.as_slice().to_vec(),
-            locals: (0..problem.columns()).map(|_| normal(stream).exp()).collect(),
+            locals: locals.iter().map(|local| local * normal(stream).exp()).collect(),
             scale,
             noise: (squares / problem.observations()).sqrt(),
             steps: 0,

@@ -6,6 +6,7 @@
 
 use super::Columns;
 use super::driver::{self, Gibbs, Run};
+use super::hidden::hidden_variances;
 use super::random::{gamma, noise_scale, normal, uniform};
 use super::subset::Subset;
 use crate::kernels::{dispatch, dot, map_pairs};
@@ -19,6 +20,8 @@ const MOST_SWAPS: usize = 16;
 const MEMBERS_PER_PAUSE: usize = 32;
 /// Chains start from up to this many columns, picked greedily.
 const MOST_AT_START: f64 = 60.0;
+/// They also start with each column whose hidden variance is this share of the largest.
+const LARGE_SHARE: f64 = 0.01;
 
 /// Each is learned if it is `None`.
 #[derive(Clone, Copy)]
@@ -39,12 +42,17 @@ pub fn sample_spike_slab(
     let members =
         prior.inclusion.map_or(0.0, |share| share * width).max(problem.rows.nrows() as f64);
     ensure_room(3.0 * plan.chains as f64 * members * width, || "the chains".into())?;
-    driver::run(&SpikeSlab { problem, prior }, plan)
+    driver::run(
+        &SpikeSlab { problem, prior, hidden: hidden_variances(problem)?.unwrap_or_default() },
+        plan,
+    )
 }
 
 struct SpikeSlab<'a> {
     problem: &'a Reduced,
     prior: SpikeSlabPrior,
+    /// Each column's variance, if chains from the usual start would miss signal.
+    hidden: Vec<f64>,
 }
 
 struct State<'a> {
@@ -79,8 +87,14 @@ impl<'a> Gibbs for SpikeSlab<'a> {
     /// From too many columns, since a chain drops a useless one at once but may take long to find
     /// several that are clear only together.
     fn start(&self, stream: &mut Stream) -> Result<State<'a>> {
-        let variance = self.prior.slab_variance.unwrap_or_else(|| normal(stream).exp());
+        let largest = self.hidden.iter().copied().fold(1.0, f64::max);
+        let variance = self.prior.slab_variance.unwrap_or_else(|| largest * normal(stream).exp());
         let mut subset = Subset::empty(self.problem, variance);
+        for (column, &own) in self.hidden.iter().enumerate() {
+            if own > LARGE_SHARE * largest && subset.is_outside(&subset.remainder, column) {
+                subset.add(column);
+            }
+        }
         let most = (0.4 * self.problem.observations()).min(MOST_AT_START);
         for _ in 0..(most * (0.5 + 0.5 * uniform(stream))) as usize {
             match pick(subset.log_factors(&subset.remainder), stream) {

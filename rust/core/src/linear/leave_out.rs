@@ -16,6 +16,22 @@ impl Settings {
     /// The weights must be those that the fit ended with, so it must not have forgotten.
     pub fn leave_one_out(
         &self,
+        (posterior, summary): (&LinearPosterior, &Summary),
+        data: &Dataset,
+        out: &mut [f64],
+    ) -> Result<()> {
+        let discount = self.weigh(summary)?.1.weight / summary.weight;
+        if discount == 1.0 {
+            return self.leave_out_weighted(posterior, data, out);
+        }
+        let weights =
+            Vec::from_iter((0..data.x.rows()).map(|row| discount * data.weights.get(row)));
+        let data = Dataset::new(data.x, data.y, Some(weights.as_slice().into()))?;
+        self.leave_out_weighted(posterior, &data, out)
+    }
+
+    fn leave_out_weighted(
+        &self,
         posterior: &LinearPosterior,
         data: &Dataset,
         out: &mut [f64],

@@ -1,5 +1,6 @@
 //! A linear model that takes rows at any time and works out its posterior when asked.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -8,7 +9,7 @@ use super::factor::Factor;
 use super::forgetting::with_forgetting;
 use super::problem::MOST_FACTORED_COLUMNS;
 use super::summary::{Store, Summary};
-use super::{LinearPosterior, NormalGamma, Ridge};
+use super::{Description, LinearPosterior, NormalGamma, Ridge};
 use crate::data::Dataset;
 use crate::{Error, Result};
 
@@ -29,6 +30,18 @@ impl Method {
             }
         }
     }
+
+    /// Whether nothing in the prior keeps the noise from zero.
+    fn lets_noise_vanish(&self) -> bool {
+        match self {
+            Self::NormalGamma(model) => {
+                model.prior_strength.is_none() && model.noise_prior.rate == 0.0
+            }
+            Self::Ridge(model) => {
+                model.noise_precision.is_none() && model.noise_hyperprior.rate == 0.0
+            }
+        }
+    }
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -36,6 +49,16 @@ pub struct Settings {
     pub method: Method,
     pub intercept: bool,
     pub forgetting: f64,
+}
+
+impl Settings {
+    /// The rows with the weights that the fit gives them.
+    pub(super) fn weigh<'a>(
+        &self,
+        summary: &'a Summary,
+    ) -> Result<(Cow<'a, Summary>, Description)> {
+        summary.weighed(self.intercept, self.method.lets_noise_vanish())
+    }
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -102,7 +125,7 @@ impl LinearModel {
         if let Some(posterior) = self.known_posterior() {
             return Ok(posterior);
         }
-        let (summary, data) = (&self.summary, self.summary.describe(self.settings.intercept)?);
+        let (summary, data) = self.settings.weigh(&self.summary)?;
         if data.intercept && data.weight == 0.0 {
             return Err(Error::Improper(
                 "with 0 sample(s) the intercept's flat prior gives no posterior; to draw before any \
@@ -111,8 +134,8 @@ impl LinearModel {
             ));
         }
         let posterior = match &self.settings.method {
-            Method::NormalGamma(model) => model.posterior(summary, &data, &mut self.penalised)?,
-            Method::Ridge(model) => model.posterior(summary, &data, &mut self.penalised)?,
+            Method::NormalGamma(model) => model.posterior(&summary, &data, &mut self.penalised)?,
+            Method::Ridge(model) => model.posterior(&summary, &data, &mut self.penalised)?,
         };
         if !(posterior.coefficients.is_finite() && posterior.noise_precision.is_normal()) {
             return Err(crate::data::overflow());

@@ -2,9 +2,6 @@
 //!
 //! With β = m₀ + u·(scale of y)/(scale of the column), ‖y − Xβ‖² ∝ ‖t − Au‖² + residual.
 
-use std::collections::HashMap;
-use std::hash::{DefaultHasher, Hasher};
-
 use super::Description;
 use super::primal::Primal;
 use super::summary::{KeptRows, Store, Summary};
@@ -15,10 +12,6 @@ use crate::{Matrix, Result, Vector, ensure_room, linalg};
 const LANES: usize = 8;
 /// A sampler cannot tell a smaller noise, relative to the scale of y, from its own rounding.
 const LEAST_NOISE: f64 = 1e-12;
-/// A fit that leaves less noise than this is exact, up to the rounding of a factor.
-const EXACT_FIT: f64 = 1e-9;
-/// An exact fit is put down to repeated rows if they are at most so many for each spare column.
-const REPEATS_PER_SPARE_COLUMN: usize = 4;
 
 pub struct Reduced {
     /// A
@@ -35,8 +28,6 @@ pub struct Reduced {
     pub data: Description,
     pub target_scale: f64,
     pub scales: Vector,
-    /// What every weight has been multiplied by; see [`Self::about_zero`].
-    pub discount: f64,
     prior_mean: Vector,
     /// Below so many rows, each column is zero.
     heights: Vec<usize>,
@@ -45,42 +36,12 @@ pub struct Reduced {
 impl Reduced {
     /// For a prior about zero, on standardised columns or on the columns as they are, and in units
     /// of a noise that has the prior 1/σ.
-    ///
-    /// Where the columns can fit any y, a repeated row would prove that there is no noise, and leave
-    /// the posterior improper. So there the weights are scaled to sum to the distinct rows.
     pub fn about_zero(summary: &Summary, intercept: bool, standardize: bool) -> Result<Self> {
         summary.ensure_some_rows()?;
-        let data = summary.describe(intercept)?;
+        let (summary, data) = summary.weighed(intercept, true)?;
         data.ensure_noise_is_learnable("use BayesianRidge with known precisions")?;
         let scales = if standardize { data.scales() } else { Vector::repeat(summary.columns, 1.0) };
-        let mut problem = Self::new(summary, data, scales, Vector::zeros(summary.columns))?;
-        let interpolated = match &summary.store {
-            Store::Rows(kept) => distinct_rows(kept)?,
-            Store::Factor(_) => problem.interpolated_rows(),
-        };
-        if let Some(rows) = interpolated.filter(|&rows| rows > 1) {
-            problem.scale_weights((rows as f64 / problem.data.weight).min(1.0));
-        }
-        Ok(problem)
-    }
-
-    /// How many distinct rows a factor stands for, if its fit is exact only because they are few.
-    fn interpolated_rows(&self) -> Option<usize> {
-        let rank = self.rows.row_iter().filter(|row| row.iter().any(|&value| value != 0.0)).count();
-        let spare = self.squares.iter().filter(|&&own| own > 0.0).count().saturating_sub(rank);
-        let distinct = rank + usize::from(self.data.intercept);
-        let rounding = 16.0 * self.data.least_residual() / self.target_scale.powi(2);
-        let is_exact = self.residual <= rounding.max(self.data.weight * EXACT_FIT.powi(2));
-        (is_exact && self.data.rows <= distinct + REPEATS_PER_SPARE_COLUMN * spare)
-            .then_some(distinct)
-    }
-
-    fn scale_weights(&mut self, factor: f64) {
-        self.rows *= factor.sqrt();
-        self.targets *= factor.sqrt();
-        let squares = self.gram.iter_mut().flatten().chain(&mut self.squares);
-        let others = [&mut self.residual, &mut self.data.weight, &mut self.discount];
-        squares.chain(&mut self.overlaps).chain(others).for_each(|value| *value *= factor);
+        Self::new(&summary, data, scales, Vector::zeros(summary.columns))
     }
 
     pub fn new(
@@ -121,7 +82,6 @@ impl Reduced {
             data,
             target_scale,
             scales,
-            discount: 1.0,
             prior_mean,
         })
     }
@@ -166,21 +126,6 @@ impl Reduced {
             *intercept = self.data.target.mean - shift.sum::<f64>() + at_centre;
         }
     }
-}
-
-/// How many rows differ, unless two share their x and not their y, and so show the noise.
-fn distinct_rows(kept: &KeptRows) -> Result<Option<usize>> {
-    let table = kept.x.table()?;
-    let (mut seen, mut values) = (HashMap::new(), vec![0.0; table.columns()]);
-    for (row, &target) in kept.y.iter().enumerate() {
-        let mut hasher = DefaultHasher::new();
-        table.read_row(row, &mut values);
-        hasher.write(bytemuck::cast_slice(&values));
-        if *seen.entry(hasher.finish()).or_insert(target) != target {
-            return Ok(None);
-        }
-    }
-    Ok(Some(seen.len()))
 }
 
 /// The weighted rows as columns, and what the prior mean leaves of y.

@@ -104,6 +104,16 @@ impl Summary {
         Ok(Self { store: Store::Factor(self.factor()?.into_owned()), ..*self })
     }
 
+    /// The same rows, with their weights scaled to this sum.
+    pub(crate) fn with_weight(&self, weight: f64) -> Self {
+        let (mut store, multiplier) = (self.store.clone(), weight / self.weight);
+        match &mut store {
+            Store::Factor(factor) => factor.scale_weights(multiplier),
+            Store::Rows(kept) => kept.weights.iter_mut().for_each(|each| *each *= multiplier),
+        }
+        Self { store, weight, ..*self }
+    }
+
     pub(crate) fn takes_in_place(&self, data: &Dataset) -> bool {
         data.x.rows() <= FEW_ROWS && matches!(self.store, Store::Factor(_))
     }
@@ -179,7 +189,7 @@ impl KeptRows {
         Ok(self)
     }
 
-    fn with_dataset<T>(&self, work: impl FnOnce(&Dataset) -> Result<T>) -> Result<T> {
+    pub(super) fn with_dataset<T>(&self, work: impl FnOnce(&Dataset) -> Result<T>) -> Result<T> {
         let (x, weights) = (self.x.table()?, self.weights.as_slice().into());
         work(&Dataset::new(&x, self.y.as_slice().into(), Some(weights))?)
     }

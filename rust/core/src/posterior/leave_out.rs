@@ -136,7 +136,7 @@ impl Gaussian {
         ensure!(
             !matches!(self.covariance, Covariance::Dual(_)) || scale > 1e-6 * spread(),
             "loo can score no row: the model fits these wide data exactly, and so has no noise. \
-             Use a stronger prior, and do not repeat rows or give them weights over 1"
+             Use a stronger prior"
         );
         Ok(())
     }

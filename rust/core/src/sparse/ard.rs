@@ -37,7 +37,8 @@ pub(super) struct Problem<D> {
 impl Ard {
     pub fn fit(&self, summary: &Summary) -> Result<SparsePosterior> {
         summary.ensure_some_rows()?;
-        let (data, layout) = (summary.describe(self.intercept)?, Layout::AllColumns);
+        let (summary, data) = summary.weighed(self.intercept, self.noise_hyperprior.rate == 0.0)?;
+        let layout = Layout::AllColumns;
         match &summary.store {
             Store::Rows(kept) => self.solve(of_rows(kept, &data)?, &data, layout),
             Store::Factor(factor) => {

@@ -13,7 +13,7 @@ use super::toll::Toll;
 use crate::classify::{self, Cases, Family, Method, PriorChoice};
 use crate::data::{Dataset, Spread, Table};
 use crate::kernels::{dispatch, dot};
-use crate::linear::{Description, Hyperprior};
+use crate::linear::{Description, Hyperprior, distinct_among_repeats};
 use crate::prior::PrecisionRoot;
 use crate::{Matrix, Result, Vector, ensure, ensure_room, linalg, parallel};
 
@@ -31,7 +31,16 @@ pub struct Machine<'a> {
 }
 
 impl Machine<'_> {
+    /// Kernels can fit any y, so repeated rows are discounted, lest they prove that there is no noise.
     pub fn regress(&self, data: &Dataset) -> Result<SparsePosterior> {
+        let Some(distinct) = distinct_among_repeats(data) else {
+            return self.regress_as_given(data);
+        };
+        let weights = weights_and_targets(data).0 * (distinct as f64 / data.weights.total);
+        self.regress_as_given(&Dataset::new(data.x, data.y, Some(weights.as_slice().into()))?)
+    }
+
+    fn regress_as_given(&self, data: &Dataset) -> Result<SparsePosterior> {
         let (mut dictionary, columns) = self.standardised_kernel(data)?;
         let (weights, mut targets) = weights_and_targets(data);
         let target =
