@@ -10,10 +10,6 @@ from numpy.testing import assert_allclose, assert_array_less
 from scipy.special import log_ndtr
 from sklearn import datasets
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import log_loss
-from sklearn.model_selection import train_test_split
-from sklearn.preprocessing import StandardScaler
 
 import bayesfast as bf
 from bayesfast import reference
@@ -168,25 +164,6 @@ def test_the_default_fit_of_german_credit_is_near_the_true_posterior(name, link)
     posterior = model.fit(problem["X"], problem["y"]).posterior_
     support.assert_within(posterior.mean, mean, 0.05 * sd)
     assert_allclose(posterior.std, sd, rtol=0.05)
-
-
-@pytest.mark.parametrize("prior", ["weak", "evidence"])
-@pytest.mark.parametrize("name", ["3 against 8", "wine", "digits"])
-def test_nearly_separated_classes_get_good_probabilities(name, prior):
-    X, y = (datasets.load_wine if name == "wine" else datasets.load_digits)(return_X_y=True)
-    keep = np.isin(y, [3, 8]) | (name != "3 against 8")
-    X, X_new, y, y_new = train_test_split(X[keep], y[keep], stratify=y[keep], random_state=0)
-    scale = StandardScaler().fit(X).transform
-    peer = LogisticRegression().fit(scale(X), y).predict_proba(scale(X_new))
-    ours = bf.BayesianLogisticRegression(prior_precision=prior).fit(X, y).predict_proba(X_new)
-    assert log_loss(y_new, ours) < log_loss(y_new, peer) + 0.03
-
-
-@pytest.mark.parametrize("name", NAMES)
-def test_a_rare_dummy_without_events_keeps_about_the_base_rate(name):
-    X, y = np.zeros((5_000, 1)), np.zeros(5_000)
-    X[:5], y[-185:] = 1, 1
-    assert_allclose(getattr(bf, name)().fit(X, y).predict_proba([[1.0]])[0, 1], 0.038, atol=0.004)
 
 
 @pytest.mark.parametrize("name", NAMES)

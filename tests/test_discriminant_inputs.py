@@ -150,15 +150,6 @@ def test_frames_with_levels_that_batches_lack(covariance):
     assert_same_answers(stream.partial_fit(declared[3:], y[3:]), model, frame, form=pd.DataFrame)
 
 
-@pytest.mark.parametrize("pair", [["no", "yes"], [False, True], [-1, 1], [1, 2]])
-def test_labels_come_back(pair):
-    X, y = clouds((20, 20), apart=9.0)
-    labels = np.array(pair)[y]
-    model = Discriminant().fit(X, labels)
-    assert_array_equal(model.predict(X), labels, strict=True)
-    assert [posterior.label for posterior in model.class_posteriors_] == pair
-
-
 @each_kind
 @pytest.mark.parametrize(("value", "name"), [(np.nan, "NaN"), (np.inf, "infinity")])
 @pytest.mark.parametrize("form", [np.asarray, scipy.sparse.csr_array])

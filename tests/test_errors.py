@@ -10,7 +10,7 @@ from sklearn.exceptions import NotFittedError
 import bayesfast as bf
 from tests import strategies as make
 from tests import support
-from tests.support import ESTIMATORS, REGRESSORS, Laplace, classification, data_for, outputs
+from tests.support import ESTIMATORS, Laplace, data_for, outputs
 
 NOT_FINITE = pytest.mark.parametrize("value", [np.nan, np.inf, -np.inf])
 
@@ -81,13 +81,6 @@ def test_empty_and_mismatched_input(estimator):
         assert_refused(model, X, call, message)
 
 
-@pytest.mark.parametrize("estimator", REGRESSORS)
-def test_weights_that_sum_to_one(estimator):
-    X, y = support.regression()
-    with pytest.raises(ValueError, match="weights count rows"):
-        estimator().fit(X, y, np.full(len(y), 1 / len(y)))
-
-
 @NOT_FINITE
 @pytest.mark.parametrize("arguments", [{}, {"forgetting": 0.99}, support.UNIT_PRECISIONS], ids=str)
 @pytest.mark.parametrize(("columns", "batch"), [(3, 1), (3, 4), (3, 300), (140, 4)])
@@ -155,21 +148,6 @@ def test_a_flat_prior_names_the_redundant_column(model):
     frame = make.FORMS["polars"](np.column_stack([X, X[:, 0] - X[:, 1]]))
     with pytest.raises(ValueError, match=r"improper.*c3"):
         model.fit(frame, y)
-
-
-def test_one_class_is_refused():
-    X, y = classification()
-    model = Laplace().fit(X, y)
-    assert_refused(model, X, lambda: model.fit(X, np.ones(len(y))), "one class")
-    assert_refused(model, X, lambda: model.fit(X, y, sample_weight=y), "one class")
-
-
-def test_a_forgotten_offset_is_refused():
-    X, y = classification()
-    model = Laplace().fit(X, y, offset=np.ones(len(y)))
-    for method in ("predict", "predict_proba", "decision_function", "predict_interval", "sample_y"):
-        with pytest.raises(ValueError, match="offset"):
-            getattr(model, method)(X)
 
 
 @pytest.mark.parametrize("estimator", ESTIMATORS)

@@ -1,4 +1,4 @@
-"""Hierarchical regressions as users meet them: predictions, hard inputs, errors and platform."""
+"""Hierarchical regressions as users meet them: predictions, errors and platform."""
 
 import pickle
 import signal
@@ -18,7 +18,6 @@ import bayesfast as bf
 from benches.studies.gibbs_calibration import MODELS
 from tests.hierarchies import correlated
 from tests.support import assert_independent_draws, assert_within, regression, with_ones
-from tests.test_hard_inputs import REDUNDANT, with_redundant_column
 from tests.test_platform import assert_free_of_threads
 
 APPROXIMATIONS = {
@@ -27,8 +26,6 @@ APPROXIMATIONS = {
     for method in ("variational", "em")
 }
 ALL = {name: partial(model, random_state=0) for name, model in (MODELS | APPROXIMATIONS).items()}
-# A sampled ridge has hyperpriors in the units of y.
-UNITLESS = [name for name in ALL if name != "ridge"]
 NOT_EM = [name for name in ALL if not name.endswith(" em")]
 SHORT_RUNS = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 
@@ -43,11 +40,6 @@ def outputs(model, X):
     parts = [model.posterior_.interval(), model.predict_interval(X), model.noise_precision_]
     parts += [model.predict(X, return_std=True), model.n_iter_]
     return np.concatenate([np.ravel(part) for part in parts])
-
-
-def assert_same_predictions(actual, expected, share=0.1):
-    """Intervals agree to a share of their width that leaves room for Monte Carlo error."""
-    assert_within(actual, expected, share * np.ptp(expected, axis=1, keepdims=True))
 
 
 @SHORT_RUNS
@@ -80,80 +72,6 @@ def test_predictions_are_the_mixture_over_the_draws(name, shape, draws, fit_inte
     )
 
 
-@pytest.mark.parametrize("name", UNITLESS)
-@pytest.mark.parametrize("factor", [1e6, 1e-6, 1e-80])
-def test_units_of_y(name, factor):
-    X, y = regression(40, 2)
-    plain, scaled = ALL[name]().fit(X, y), ALL[name]().fit(X, factor * (y + 100))
-    ends = scaled.posterior_.interval()[1:] / factor, plain.posterior_.interval()[1:]
-    assert_allclose(*ends, atol=1e-4)
-    assert_allclose(scaled.predict_interval(X) / factor - 100, plain.predict_interval(X), atol=1e-4)
-
-
-@pytest.mark.parametrize("name", ALL)
-@pytest.mark.parametrize(("factor", "origin"), [(1e3, 0), (1e80, 0), (60_000, 1.7e12)])
-def test_units_and_origin_of_a_column(name, factor, origin):
-    X, y = regression(40, 2)
-    moved = np.column_stack([origin + factor * X[:, 0], X[:, 1]])
-    assert_allclose(
-        *(outputs(ALL[name]().fit(rows, y), rows)[4:-1] for rows in (X, moved)), atol=1e-4
-    )
-
-
-@pytest.mark.parametrize("name", UNITLESS)
-def test_timestamps(name):
-    steps = np.arange(10.0)
-    y = 5 + 2 * steps + 0.01 * np.random.default_rng(0).normal(size=10)
-    assert abs(60_000 * ALL[name]().fit(1.7e12 + 60_000 * steps[:, None], y).coef_[0] - 2) < 0.01
-
-
-@pytest.mark.parametrize("name", ALL)
-@pytest.mark.parametrize("kind", [*REDUNDANT, "float32 copy"])
-def test_redundant_columns_change_predictions_little(name, kind):
-    X, y = regression(1_000)
-    X, padded = with_redundant_column(kind, X)
-    model = ALL[name]().fit(padded, y)
-    expected = ALL[name]().fit(X, y).predict_interval(X[:50])
-    assert_same_predictions(model.predict_interval(padded[:50]), expected, 0.05)
-    assert np.isfinite(model.posterior_.cov).all()
-
-
-@pytest.mark.parametrize("name", UNITLESS)
-@pytest.mark.parametrize(("level", "slope"), [(7, 0), (7e-9, 0), (0, 2), (0, 0)])
-def test_constant_or_exactly_fitted_y(name, level, slope):
-    X, _ = regression()
-    y = level + slope * X[:, 0]
-    model, size = ALL[name]().fit(X, y), np.abs(y).max() or 1.0
-    mean, std = model.predict(X, return_std=True)
-    assert_allclose(mean, y, atol=1e-12 * size)
-    assert np.all((std > 0) & (std < 1e-11 * size))
-    assert_within(model.predict_interval(X), np.column_stack([y, y]), 1e-11 * size)
-    assert np.isfinite(model.log_predictive_density(X, y)).all()
-
-
-@pytest.mark.parametrize("name", ["horseshoe", "laplace", "student_t", "spike_slab"])
-def test_nothing_relevant_leaves_the_intercept(name):
-    X, y = np.arange(12.0)[:, None], 3 + 0.1 * (-1) ** np.arange(12)
-    mean, std = ALL[name]().fit(X, y).predict(X, return_std=True)
-    assert_allclose(mean, 3, atol=0.03)
-    assert_allclose(std, 0.12, atol=0.02)
-
-
-@SHORT_RUNS
-@pytest.mark.parametrize("name", NOT_EM)
-def test_far_more_columns_than_rows_keep_their_coverage(name):
-    covered, errors = [], []
-    for seed in range(5):
-        X, y = correlated(160, 600, np.full(5, 3.0), correlation=0.0, seed=seed)
-        model = brief(name, draws=200, chains=2, warmup=200).fit(X[:60], y[:60])
-        low, high = model.predict_interval(X[60:]).T
-        covered.append((low < y[60:]) & (y[60:] < high))
-        errors.append(model.predict(X[60:]) - y[60:])
-        assert model.noise_precision_**-0.5 > 0.1
-    assert np.mean(covered) >= 0.85
-    assert name not in ("horseshoe", "spike_slab") or np.sqrt(np.mean(np.square(errors))) < 1.5
-
-
 @SHORT_RUNS
 @pytest.mark.parametrize("name", ["student_t", "spike_slab", "ridge", "laplace variational"])
 def test_wide_data_need_no_square_matrix(name):
@@ -161,48 +79,6 @@ def test_wide_data_need_no_square_matrix(name):
     X, y = regression(6, 100_000)
     model = brief(name, draws=2, chains=1, warmup=0).fit(X, y)
     assert np.isfinite(outputs(model, X)).all()
-
-
-@pytest.mark.parametrize("name", ALL)
-@pytest.mark.parametrize("fit_intercept", [True, False])
-def test_whole_weights_equal_repeated_rows(name, fit_intercept):
-    X, y = regression(30, 4)
-    counts, model = np.arange(30) % 4, ALL[name](fit_intercept=fit_intercept)
-    expected = outputs(model.fit(X.repeat(counts, axis=0), y.repeat(counts)), X)
-    assert_allclose(outputs(model.fit(X, y, counts), X)[:-1], expected[:-1], atol=1e-4)
-
-
-@pytest.mark.parametrize("columns", [50, 140])
-@pytest.mark.parametrize("name", ["spike_slab", "laplace", "ridge", "student_t variational"])
-def test_repeated_rows_of_wide_data_equal_weights_and_leave_some_noise(name, columns):
-    X, y = correlated(130, columns, [3.0], correlation=0.0)
-    counts, model = np.append(np.arange(30) % 4, np.zeros(100, int)), ALL[name]()
-    expected = model.fit(X.repeat(counts, axis=0), y.repeat(counts)).predict_interval(X[30:])
-    ends = model.fit(scipy.sparse.csr_array(X), y, counts).predict_interval(X[30:])
-    assert_same_predictions(ends, expected)
-    assert model.noise_precision_**-0.5 > 0.1
-
-
-@SHORT_RUNS
-@pytest.mark.parametrize("name", ["spike_slab", "horseshoe", "laplace variational"])
-def test_a_bootstrap_sample_of_wide_data_keeps_its_coverage(name):
-    covered = []
-    for seed in range(10):
-        X, y = correlated(130, 140, [3.0], correlation=0.0, seed=seed)
-        picked = np.random.default_rng(seed).integers(30, size=30)
-        model = brief(name, draws=200, chains=1, warmup=100).fit(X[picked], y[picked])
-        low, high = model.predict_interval(X[30:]).T
-        covered.append((low < y[30:]) & (y[30:] < high))
-    assert np.mean(covered) >= 0.85
-
-
-@pytest.mark.parametrize("name", UNITLESS)
-def test_weights_that_are_not_counts_are_refused(name):
-    X, y = regression(30, 4)
-    with pytest.raises(ValueError, match="weights count rows"):
-        ALL[name]().fit(X, y, np.full(30, 1 / 30))
-    with pytest.raises(ValueError, match="negative"):
-        ALL[name]().fit(X, y, np.arange(30) - 1)
 
 
 @pytest.mark.parametrize("name", ALL)

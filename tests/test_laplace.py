@@ -5,14 +5,14 @@ import pytest
 import scipy.sparse
 from hypothesis import given
 from hypothesis import strategies as st
-from numpy.testing import assert_allclose, assert_array_equal
+from numpy.testing import assert_allclose
 from scipy.special import expit
 from sklearn.exceptions import ConvergenceWarning
 
 from bayesfast import reference
 from tests import strategies as make
 from tests import support
-from tests.support import NEWTON_ERROR, SEPARATED, SIGMAS, Laplace, classification, labels
+from tests.support import NEWTON_ERROR, SEPARATED, SIGMAS, Laplace, classification
 
 
 def check(problem, arguments, has_offset):
@@ -156,50 +156,12 @@ def test_sampled_labels_share_their_coefficients():
     assert abs(both - np.mean(chances**2)) < SIGMAS * np.sqrt(0.5 / 20_000)
 
 
-def test_separated_classes_under_a_proper_prior():
-    model = Laplace(prior_precision=0.16, fit_intercept=False).fit(*SEPARATED)
-    assert_allclose(model.coef_, [[1.981]], atol=5e-4)
-
-
-@pytest.mark.parametrize("method", ["laplace", "mcmc"])
-@pytest.mark.parametrize("kind", ["tied at the boundary", "complete", "one dummy", "tall dummy"])
-def test_separated_classes_under_a_flat_prior_are_refused(method, kind):
-    X, y = classification(40_000 if kind == "tall dummy" else 300)
-    if kind == "tied at the boundary":
-        X, y = SEPARATED
-    elif kind == "complete":
-        y = X[:, 0] > X[:, 1]
-    else:
-        X[:, 0] = np.isin(np.arange(len(y)), np.flatnonzero(y)[:3])
-    with pytest.raises(ValueError, match="separated"):
-        Laplace(prior_precision=0, method=method).fit(X, y)
-
-
-@pytest.mark.parametrize("pair", [("no", "yes"), (False, True), (-1, 1), (1, 2)])
-def test_labels_come_back(pair):
-    X, y = classification()
-    names, plain = np.array(pair), Laplace().fit(X, y)
-    model = Laplace().fit(X, names[y.astype(int)])
-    assert_array_equal(model.classes_, names, strict=True)
-    assert_array_equal(model.predict(X), names[plain.predict(X).astype(int)], strict=True)
-    assert_array_equal(model.predict_proba(X), plain.predict_proba(X))
-    assert set(model.sample_y(X, 2, 0).ravel()) == set(pair)
-
-
 def test_a_rare_dummy_is_scaled_by_its_range():
     X, y = np.zeros((5_000, 1)), np.zeros(5_000)
     X[:5], y[-185:] = 3, 1
     model, expected = Laplace().fit(X, y), reference.BayesianLogisticRegression().fit(X, y)
     assert_allclose(model.prior_precision_, (3 / 2.5) ** 2)
     support.assert_same_classification(model, expected, X[:9], y[:9], NEWTON_ERROR)
-
-
-def test_a_timestamp_column_changes_no_probability():
-    rng = np.random.default_rng(0)
-    X = rng.normal(size=(500, 1))
-    y, stamps = labels(X[:, 0], rng), 1.7e9 + 1e6 * X
-    chances = Laplace().fit(stamps, y).predict_proba(stamps), Laplace().fit(X, y).predict_proba(X)
-    assert_allclose(*chances, atol=1e-9)
 
 
 def test_a_short_newton_run_warns():

@@ -1,4 +1,4 @@
-"""The relevance vector machines, against the reference, published figures and hard inputs."""
+"""The relevance vector machines, against the reference and published figures."""
 
 from functools import partial
 
@@ -204,65 +204,3 @@ def test_an_offset_is_known_log_odds():
     for bad, message in [(offset[1:], "offset has 599"), (offset * np.nan, "offset contains NaN")]:
         with pytest.raises(ValueError, match=message):
             model.fit(X, y, offset=bad)
-
-
-@pytest.mark.parametrize("y_unit", [1e-6, 1e6])
-def test_units_and_timestamps_change_nothing(y_unit):
-    X, y = few_effects(80, 2, 2)
-    moved = X * [1e6, 1e-3] + [1.7e9, 0]
-    plain = bf.RelevanceVectorRegressor().fit(X, y).predict(X, True)
-    mean, std = bf.RelevanceVectorRegressor().fit(moved, y_unit * y).predict(moved, True)
-    assert_same_predictions((mean / y_unit, std / y_unit), plain, 1e-4)
-    chances = [bf.RelevanceVectorClassifier().fit(x, y > 0).predict_proba(x) for x in (X, moved)]
-    assert_allclose(*chances, atol=1e-4)
-
-
-def test_constant_columns_change_nothing():
-    (X, y), k = few_effects(80, 2, 2), np.arange(1.0, 81)
-    wider = np.column_stack([X, 0 * k, k * 0.1 / k])
-    results = [bf.RelevanceVectorRegressor().fit(x, y).predict(x, True) for x in (X, wider)]
-    assert_same_predictions(*results, 1e-6)
-
-
-@pytest.mark.parametrize(("level", "slope"), [(7, 0), (7e-9, 0), (0, 2)])
-@pytest.mark.parametrize(("kernel", "error"), [("linear", 1e-10), ("rbf", 1e-3)])
-def test_a_constant_or_exact_target(level, slope, kernel, error):
-    x = np.linspace(-1, 2, 30)[:, None]
-    y = level + slope * x[:, 0]
-    mean, std = bf.RelevanceVectorRegressor(kernel=kernel).fit(x, y).predict(x, return_std=True)
-    assert_within(mean, y, error * np.abs(y).max())
-    assert ((std > 0) & (std < error * np.abs(y).max())).all()
-
-
-def test_nothing_relevant_leaves_the_intercept():
-    x, signs = np.arange(12.0)[:, None], (-1) ** np.arange(12)
-    model = bf.RelevanceVectorRegressor().fit(x, 3 + 0.1 * signs)
-    assert model.relevance_vectors_.shape == (0, 1)
-    assert model.coef_.shape == (0,)
-    assert_allclose(model.predict(x, return_std=True), [[3] * 12, [0.1087] * 12], rtol=1e-3)
-    assert "nan" not in str(model.posterior_.summary())
-    assert_allclose(bf.RelevanceVectorClassifier().fit(x, signs).predict_proba(x), 0.5)
-
-
-def test_weights_count_rows():
-    rng = np.random.default_rng(0)
-    X, weights = rng.uniform(-3, 3, (150, 1)), np.arange(150) % 3
-    y = 2 * np.sin(X[:, 0]) + rng.normal(size=150)
-    weighted = bf.RelevanceVectorRegressor().fit(X, y, weights)
-    repeated = bf.RelevanceVectorRegressor().fit(X.repeat(weights, axis=0), y.repeat(weights))
-    assert weights[weighted.relevance_].all()
-    assert_same_predictions(weighted.predict(X, True), repeated.predict(X, True), 0.05)
-    with pytest.raises(ValueError, match="weights count rows"):
-        weighted.fit(X, y, weights / weights.sum())
-    with pytest.raises(ValueError, match="only one class"):
-        bf.RelevanceVectorClassifier().fit(X, y > 0, y > 0)
-
-
-@pytest.mark.parametrize("names", [["no", "yes"], [False, True], [-1, 1], [1, 2]])
-def test_labels_come_back(names):
-    X, y = few_effects(60, 2, 2)
-    expected = bf.RelevanceVectorClassifier().fit(X, (y > 0) * 1).predict(X)
-    model = bf.RelevanceVectorClassifier().fit(X, np.take(names, y > 0))
-    assert_array_equal(model.predict(X), np.take(names, expected))
-    with pytest.raises(ValueError, match="only one class"):
-        model.fit(X, [names[0]] * 60)

@@ -79,11 +79,6 @@ def test_laplace_draws_would_fail_that_comparison(name):
     assert support.marginal_errors(draws, exact).max() > 1.5 * SIGMAS
 
 
-def test_separated_classes_by_default():
-    model = bf.BayesianLogisticRegression(method="mcmc", random_state=0, **SKEWED["separated"][1])
-    support.assert_moments(model.fit(*SEPARATED).posterior_.draws, 2.646, 1.493, slack=5e-4)
-
-
 def test_plain_walk_steps_in_the_units_of_the_user():
     data, arguments, _, exact = skewed("few rows")
     method = bf.MCMC(sampler="random_walk", step_size=1.2, draws=DRAWS, thin=5)

@@ -69,34 +69,6 @@ def test_a_stream_grows_from_wide_to_tall(estimator):
         support.assert_same_regression(model, expected, X[-5:], y[-5:], EVIDENCE_ERROR)
 
 
-@pytest.mark.parametrize("order", [(0, 1, 2), (2, 0, 1), (1, 2, 0)])
-@pytest.mark.parametrize("cuts", [[], [1], [2], [1, 2]])
-def test_row_by_row_in_any_order(order, cuts):
-    X, y = np.array([[1.0], [2], [3]]), np.array([1.0, 3, 2])
-    model = bf.BayesianRidge(**UNIT_PRECISIONS)
-    for batch in np.split(np.array(order), cuts):
-        model.partial_fit(X[batch], y[batch])
-    assert_allclose([model.coef_[0], model.posterior_.cov[0, 0]], [13 / 15, 1 / 15], rtol=1e-14)
-
-
-@pytest.mark.parametrize("looks", [False, True])
-def test_ill_conditioned_stream(looks):
-    model = bf.BayesianRidge(**UNIT_PRECISIONS)
-    for k in range(200):
-        row = np.array([[1, 1.7e9 + 60 * k, 1.7e9 + 60 * k + 30 + k % 7]])
-        model.partial_fit(row, [2 + k % 7])
-        assert not looks or np.isfinite(model.predict(row, return_std=True)).all()
-    assert_allclose(model.predict(row, return_std=True), [[4.99983], [1.00250]], atol=1e-5)
-
-
-def test_forgetting_never_fades_the_prior():
-    model = bf.BayesianRidge(forgetting=0.9, **UNIT_PRECISIONS)
-    for _ in range(500):
-        model.partial_fit([[1.0, 1.0]], [2.0])
-    assert_allclose(model.coef_, 20 / 21, rtol=1e-12)
-    assert_allclose(model.predict([[1, -1]], return_std=True)[1], np.sqrt(3), rtol=1e-12)
-
-
 @pytest.mark.parametrize("name", ["BayesianLinearRegression", "BayesianRidge"])
 def test_forgetting_over_a_batch_whose_first_rows_vanish(name):
     X, y = regression(5_000)

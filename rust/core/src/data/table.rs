@@ -124,6 +124,18 @@ impl<'a> Table<'a> {
         }
     }
 
+    /// A hash that equal rows share, however they are stored.
+    pub(crate) fn fingerprint(&self, row: usize) -> u64 {
+        let mut hash = 0_u64;
+        self.each_entry(row, |column, value| {
+            if value != 0.0 {
+                let mixed = hash.rotate_left(29) ^ value.to_bits() ^ column as u64;
+                hash = mixed.wrapping_mul(0x9E37_79B9_7F4A_7C15);
+            }
+        });
+        hash
+    }
+
     /// Writes the row into `out`, which must start as zeros.
     pub(crate) fn read_row(&self, row: usize, out: &mut [f64]) {
         self.each_entry(row, |column, value| out[column] = value);

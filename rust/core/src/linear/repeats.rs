@@ -66,14 +66,7 @@ pub fn distinct_among_repeats(data: &Dataset) -> Option<usize> {
     }
     let mut seen = HashMap::new();
     for row in rows() {
-        let mut hash = 0_u64;
-        data.x.each_entry(row, |column, value| {
-            if value != 0.0 {
-                let mixed = hash.rotate_left(29) ^ value.to_bits() ^ column as u64;
-                hash = mixed.wrapping_mul(0x9E37_79B9_7F4A_7C15);
-            }
-        });
-        if *seen.entry(hash).or_insert(data.y.get(row)) != data.y.get(row) {
+        if *seen.entry(data.x.fingerprint(row)).or_insert(data.y.get(row)) != data.y.get(row) {
             return None;
         }
     }

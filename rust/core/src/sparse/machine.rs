@@ -1,6 +1,7 @@
 //! Relevance vector machines (Tipping, 2001): η(x) = b + Σ βⱼk(x, xⱼ), with βⱼ ~ N(0, 1/αⱼ). This is
 //! automatic relevance determination among the columns of the kernel matrix.
 
+use std::collections::HashSet;
 use std::f64::consts::TAU;
 
 use super::ard::{Ard, Problem, centres, multiplier};
@@ -135,9 +136,12 @@ impl Machine<'_> {
     fn standardised_kernel(&self, data: &Dataset) -> Result<(Matrix, Vec<Spread>)> {
         let (mut matrix, (weights, _)) = (self.kernel_matrix(data)?, weights_and_targets(data));
         let (size, weights) = (matrix.nrows(), weights.as_slice());
-        let standardise = |(column, &weight): (&mut [f64], &f64)| {
-            // A row of no weight is not there, so it cannot be a relevance vector either.
-            if weight == 0.0 {
+        // A row of no weight is not there, and a repeat offers no new kernel.
+        let mut seen = HashSet::new();
+        let is_new = |row: usize| weights[row] > 0.0 && seen.insert(data.x.fingerprint(row));
+        let offered = Vec::from_iter((0..size).map(is_new));
+        let standardise = |(column, &is_offered): (&mut [f64], &bool)| {
+            if !is_offered {
                 column.fill(0.0);
             }
             let spread = centre(column, weights, data.weights.total, self.intercept);
@@ -146,9 +150,9 @@ impl Machine<'_> {
             spread
         };
         let per_task = (1_usize << 18).div_ceil(size);
-        let tasks = matrix.as_mut_slice().chunks_mut(per_task * size).zip(weights.chunks(per_task));
-        let spreads = parallel::map(tasks, |(group, weights)| {
-            Ok(group.chunks_exact_mut(size).zip(weights).map(standardise).collect::<Vec<_>>())
+        let tasks = matrix.as_mut_slice().chunks_mut(per_task * size).zip(offered.chunks(per_task));
+        let spreads = parallel::map(tasks, |(group, offered)| {
+            Ok(group.chunks_exact_mut(size).zip(offered).map(standardise).collect::<Vec<_>>())
         })?;
         let spreads = spreads.concat();
         let finite = spreads.iter().all(|spread| spread.deviation.is_finite());

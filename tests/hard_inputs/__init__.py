@@ -1,0 +1,1 @@
+"""Inputs on which regression libraries commonly fail, for every estimator that they apply to."""
