@@ -9,8 +9,7 @@ from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags
 
-from ._input import Matrix, Schema
-from ._input.matrix import Array
+from ._input import Array, Matrix, Schema
 from ._saving import FilePath, exported_estimators, write_state
 from ._state import State, stamp, unstamp
 

@@ -3,8 +3,7 @@ from types import SimpleNamespace
 from typing import Any, ClassVar, TypeAlias, final
 
 from ._arguments import Floats
-from ._input import Matrix, Schema
-from ._input.matrix import Array
+from ._input import Array, Matrix, Schema
 
 _Prior: TypeAlias = float | Floats
 _Gamma: TypeAlias = tuple[float, float]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from html import escape
 from typing import Any
 
-from ._input.matrix import Array
+from ._input import Array
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -21,7 +21,7 @@ from .cluster import open_dask
 from .lazy import lazy_on_dask, scored_by
 from .parquet import parquet_batches
 from .source import Batch, Source
-from .statistics import SufficientStatistics, restate, summarise
+from .statistics import SufficientStatistics, summarise
 from .stream import open_batches
 
 __all__ = [
@@ -33,7 +33,6 @@ __all__ = [
     "open_batches",
     "open_dask",
     "parquet_batches",
-    "restate",
     "scored_by",
     "summarise",
 ]

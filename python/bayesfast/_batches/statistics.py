@@ -89,12 +89,9 @@ class SufficientStatistics:
         self._summary = _core.Summary.from_state(state["summary"])
 
     def _summary_for(self, schema: Schema) -> _core.Summary:
-        return restate(self._summary, self._layout.full_schema, schema)
-
-
-def restate(summary: _core.Summary, old: Schema, new: Schema) -> _core.Summary:
-    """The summary of the same rows under a schema with other levels, or another order."""
-    return summary if new == old else summary.rearranged(new.sources_in(old))
+        """The summary of the same rows under a schema with other levels, or another order."""
+        own = self._layout.full_schema
+        return self._summary if schema == own else self._summary.rearranged(schema.sources_in(own))
 
 
 def summarise(source: Source, forgetting: float) -> SufficientStatistics:

@@ -1,6 +1,20 @@
-"""Classifiers."""
+"""Logistic and probit regression, and what all classifiers share."""
 
+from .base import Classifier, check_classes, read_codes, require_offset
+from .link import LinkClassifier
 from .logistic import BayesianLogisticRegression
+from .predictive import LINKS, BinaryPredictive, SoftmaxPredictive
 from .probit import BayesianProbitRegression
 
-__all__ = ["BayesianLogisticRegression", "BayesianProbitRegression"]
+__all__ = [
+    "LINKS",
+    "BayesianLogisticRegression",
+    "BayesianProbitRegression",
+    "BinaryPredictive",
+    "Classifier",
+    "LinkClassifier",
+    "SoftmaxPredictive",
+    "check_classes",
+    "read_codes",
+    "require_offset",
+]

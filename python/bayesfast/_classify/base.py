@@ -12,8 +12,7 @@ from .. import _core
 from .._arguments import Floats, RandomState
 from .._base import Estimator, Fitted
 from .._batches import lazy_on_dask, scored_by
-from .._input import Matrix, count_rows, read_finite_vector, read_labels
-from .._input.matrix import Array
+from .._input import Array, Matrix, count_rows, read_labels, read_offset
 from .._loo import LooResult, by_importance_sampling, by_refits, read_training_weights
 from .._posterior import (
     GaussianPosterior,
@@ -160,7 +159,7 @@ class Classifier(ClassifierMixin, Estimator[FitT]):  # type: ignore[misc]
                 refuse_classes("offset", len(fit.classes))
             return fit.classes, SoftmaxPredictive(posterior, rows)
         require_offset(fit, offset)
-        shifts = None if offset is None else read_finite_vector(offset, "offset", rows)
+        shifts = read_offset(offset, rows)
         return fit.classes, BinaryPredictive(posterior, LINKS[self._link], rows, shifts)
 
 

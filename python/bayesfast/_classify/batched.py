@@ -12,19 +12,21 @@ import scipy.sparse
 from .. import _core
 from .._batches import Batch, Source
 from .._input import (
+    Array,
     Csr,
     Layout,
     Matrix,
     Schema,
+    as_csr,
+    as_public,
     join_classes,
     learn_labels,
     learn_layout,
     read_finite_vector,
     read_labels,
+    read_offset,
     read_weights,
 )
-from .._input.matrix import Array
-from .._input.sparse import as_csr
 
 Rows: TypeAlias = tuple[Matrix, Array, Array | None, Array | None]
 
@@ -33,7 +35,7 @@ _MOST_VALUES_TO_GATHER = 10_000_000
 
 
 def read_rows(matrix: Matrix, codes: Array, sample_weight: object, offset: object) -> Rows:
-    shifts = None if offset is None else read_finite_vector(offset, "offset", matrix)
+    shifts = read_offset(offset, matrix)
     return matrix, codes, read_weights(sample_weight, matrix), shifts
 
 
@@ -99,8 +101,7 @@ def _copy(read: Callable[[Batch], Rows], batch: Batch) -> list[tuple[Any, ...]]:
     vectors += [] if offset is None else [offset]
     X: Any
     if isinstance(matrix, Csr):
-        parts = matrix.data, matrix.indices, matrix.indptr
-        X = scipy.sparse.csr_array(parts, shape=(len(codes), matrix.n_columns), copy=True)
+        X = as_public(matrix).copy()
     else:
         X = _core.take_transposed(matrix, None, None).T
         X = scipy.sparse.csr_array(X) if 8 * np.count_nonzero(X) < X.size else X

@@ -4,8 +4,7 @@ from dataclasses import dataclass, fields
 from typing import Self
 
 from .._arguments import Floats
-from .._input import Schema
-from .._input.matrix import Array
+from .._input import Array, Schema
 from .._posterior import Posterior
 from .._state import State
 

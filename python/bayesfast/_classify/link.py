@@ -16,6 +16,7 @@ from .. import _core
 from .._arguments import Floats, RandomState
 from .._batches import Source, is_dask, open_batches, open_dask
 from .._input import (
+    Array,
     Matrix,
     Schema,
     learn_labels,
@@ -23,7 +24,6 @@ from .._input import (
     read_labels,
     read_stream_classes,
 )
-from .._input.matrix import Array
 from .._mcmc import MCMC, as_mcmc, request
 from .._posterior import GaussianPosterior, Posterior, SampledPosterior, SoftmaxPosterior
 from .._progress import progress_bar

@@ -9,8 +9,7 @@ from scipy import special
 from .. import _arguments as check
 from .. import _core
 from .._arguments import Floats, RandomState
-from .._input import Matrix, count_rows
-from .._input.matrix import Array
+from .._input import Array, Matrix, count_rows
 from .._posterior import GaussianPosterior, Posterior, SampledPosterior, SoftmaxPosterior
 
 APPROXIMATIONS = ("exact", "probit", "plugin", "monte_carlo")

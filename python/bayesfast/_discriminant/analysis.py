@@ -11,8 +11,9 @@ from .. import _core
 from .._arguments import Floats, RandomState
 from .._base import Estimator
 from .._batches import Source, is_dask, lazy_on_dask, open_batches, open_dask
-from .._classify.base import check_classes, read_codes
+from .._classify import check_classes, read_codes
 from .._input import (
+    Array,
     Matrix,
     Schema,
     learn_labels,
@@ -21,7 +22,6 @@ from .._input import (
     read_stream_classes,
     read_weights,
 )
-from .._input.matrix import Array
 from .._loo import LooResult
 from .batched import ClassStatistics
 from .fitted import DiscriminantFit

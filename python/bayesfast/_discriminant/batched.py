@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 from .. import _core
 from .._batches import Batch
-from .._input import Layout, Schema, join_classes, learn_labels, learn_layout, read_weights
-from .._input.matrix import Array
+from .._input import Array, Layout, Schema, join_classes, learn_labels, learn_layout, read_weights
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,9 +6,8 @@ from typing import Self
 
 from .. import _core
 from .._cached import cached_property
-from .._input import Schema
-from .._input.matrix import Array
-from .._posterior.base import read_only
+from .._input import Array, Schema
+from .._posterior import read_only
 from .._state import State
 from .posterior import ClassPosterior
 
@@ -22,9 +21,7 @@ class DiscriminantFit:
 
     @cached_property
     def model(self) -> _core.Discriminant:
-        factors = self.schema.factors
-        widths = [len(factor.indicator_names("")) if factor else 1 for factor in factors]
-        spans = compress(pairwise(accumulate(widths, initial=0)), factors)
+        spans = compress(pairwise(accumulate(self.schema.widths, initial=0)), self.schema.factors)
         return _core.Discriminant(self.summaries, list(spans), self.covariance)
 
     @cached_property

@@ -42,6 +42,11 @@ class Schema:
             for expanded in ([name] if factor is None else factor.indicator_names(name))
         )
 
+    @property
+    def widths(self) -> list[int]:
+        """How many columns of the design matrix each column of X stands for."""
+        return [len(factor.indicator_names("")) if factor else 1 for _, factor in self._columns]
+
     def read(self, X: object, estimator_name: str) -> Matrix:
         """Later data as a matrix whose columns mean what they did during fit."""
         if (

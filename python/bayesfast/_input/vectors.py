@@ -49,6 +49,10 @@ def read_finite_vector(values: object, name: str, n_rows_of: Matrix) -> Array:
     return vector
 
 
+def read_offset(offset: object, n_rows_of: Matrix) -> Array | None:
+    return None if offset is None else read_finite_vector(offset, "offset", n_rows_of)
+
+
 def open_vector(values: object, name: str) -> Array | Categories:
     """The values as categories, or as a 1-D array of any dtype."""
     if values is None:

@@ -10,8 +10,7 @@ from numpy.typing import ArrayLike
 from .. import _arguments as check
 from .. import _core
 from .._arguments import Floats
-from .._input import Matrix, Schema, read_vector, read_weights
-from .._input.matrix import Array
+from .._input import Array, Matrix, Schema, read_vector, read_weights
 from .._loo import LooResult
 from .._regress import SummaryRegressor
 from .fitted import LinearFit

@@ -8,8 +8,7 @@ from typing import Any, Self
 from sklearn.exceptions import ConvergenceWarning
 
 from .. import _core, _prior_lines
-from .._input import Matrix, Schema
-from .._input.matrix import Array
+from .._input import Array, Matrix, Schema
 from .._loo import LooResult, read_training_weights
 from .._posterior import Background, GaussianPosterior, NormalGammaPosterior, Tally
 from .._regress import ClosedFormPredictive

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone, is_classifier
 
-from .._input.matrix import Array
+from .._input import Array
 from .result import LooResult, name_rows
 
 LEAST_FOLDS = 10

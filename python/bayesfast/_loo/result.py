@@ -9,7 +9,7 @@ import numpy as np
 
 from .._arguments import Floats
 from .._cached import cached_property
-from .._input.matrix import Array
+from .._input import Array
 from .._warn import warn
 
 ROWS_NAMED = 5

@@ -4,8 +4,7 @@ import math
 
 import numpy as np
 
-from .._input import Matrix, read_finite_vector, read_weights
-from .._input.matrix import Array
+from .._input import Array, Matrix, read_finite_vector, read_weights
 from .._posterior import Tally
 
 # Wide enough for data that have been through float32.

@@ -11,7 +11,7 @@ import numpy as np
 
 from .._arguments import Floats
 from .._extras import require
-from .._input.matrix import Array
+from .._input import Array
 from .._posterior import SampledPosterior
 from .result import LooResult
 

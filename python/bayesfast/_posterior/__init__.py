@@ -1,7 +1,7 @@
 """Posteriors: one interface, whatever the method."""
 
 from .background import Background, Tally
-from .base import Posterior
+from .base import Posterior, read_only
 from .gaussian import GaussianPosterior, NormalGammaPosterior
 from .pruned import PrunedPosterior
 from .sampled import SampledPosterior
@@ -16,4 +16,5 @@ __all__ = [
     "SampledPosterior",
     "SoftmaxPosterior",
     "Tally",
+    "read_only",
 ]

@@ -1,6 +1,6 @@
 """What all regressors share."""
 
-from .base import Regressor, RegressorFit
+from .base import Regressor
 from .predictive import ClosedFormPredictive, Predictive
 from .sampled import SampledFit
 from .summarised import SummaryRegressor
@@ -9,7 +9,6 @@ __all__ = [
     "ClosedFormPredictive",
     "Predictive",
     "Regressor",
-    "RegressorFit",
     "SampledFit",
     "SummaryRegressor",
 ]

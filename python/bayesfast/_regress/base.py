@@ -10,8 +10,7 @@ from .. import _core
 from .._arguments import Floats, RandomState
 from .._base import Estimator, Fitted
 from .._batches import lazy_on_dask, scored_by
-from .._input import Matrix, count_rows, read_finite_vector
-from .._input.matrix import Array
+from .._input import Array, Matrix, count_rows, read_finite_vector
 from .._loo import LooResult, by_refits, read_training_weights
 from .._posterior import Posterior
 from .predictive import Predictive

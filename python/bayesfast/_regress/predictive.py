@@ -7,8 +7,7 @@ import numpy as np
 
 from .. import _core
 from .._arguments import Floats
-from .._input import Matrix
-from .._input.matrix import Array
+from .._input import Array, Matrix
 from .._posterior import GaussianPosterior, Posterior
 
 

@@ -12,8 +12,7 @@ from .. import _arguments as check
 from .. import _core
 from .._arguments import Floats, RandomState
 from .._cached import cached_property
-from .._input import Matrix, Schema
-from .._input.matrix import Array
+from .._input import Array, Matrix, Schema
 from .._loo import LooResult, by_importance_sampling
 from .._mcmc import MCMC, request
 from .._posterior import GaussianPosterior, SampledPosterior

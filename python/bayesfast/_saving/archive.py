@@ -15,7 +15,7 @@ from typing import Any, BinaryIO, TypeAlias
 import numpy as np
 
 from .._core import __version__
-from .._input.matrix import Array
+from .._input import Array
 from .._state import NewerModelError, State, check_format
 from .values import Decoder, Encoder
 

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from .._input.matrix import Array
+from .._input import Array
 from .._mcmc import MCMC
 from . import generators, of_pandas
 

@@ -6,8 +6,7 @@ from sklearn.feature_selection import SelectorMixin
 from .. import _arguments as check
 from .. import _core, _prior_lines
 from .._arguments import Floats
-from .._input import Schema
-from .._input.matrix import Array
+from .._input import Array, Schema
 from .._posterior import Tally
 from .._regress import SummaryRegressor
 from .fitted import SparseEstimator, SparseFit
@@ -84,8 +83,7 @@ class ARDRegression(
     def _get_support_mask(self) -> Array:
         """A column of categories is kept if any of its levels is."""
         fit = self._fit
-        factors = fit.schema.factors or (None,) * fit.schema.n_features_in
-        widths = [1 if factor is None else len(factor.indicator_names("")) for factor in factors]
+        widths = fit.schema.widths
         mask = np.zeros(len(widths), bool)
         mask[np.repeat(np.arange(len(widths)), widths)[fit.kept]] = True
         return mask

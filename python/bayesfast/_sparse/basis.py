@@ -5,14 +5,19 @@ from dataclasses import dataclass
 from typing import Any, Self, TypeAlias
 
 import numpy as np
-import scipy.sparse
 
 from .. import _core
-from .._input import Columns, Csr, Matrix, Schema, count_rows
-from .._input.matrix import Array
-from .._input.sparse import as_csr
+from .._input import (
+    Array,
+    Csr,
+    Matrix,
+    Schema,
+    as_public,
+    count_rows,
+    ensure_usable,
+)
 from .._state import State
-from .blocks import Blocks, ensure_usable
+from .blocks import Blocks
 
 KernelFunction: TypeAlias = Callable[[Any, Any], Any]
 
@@ -56,23 +61,6 @@ class Basis:
             kernel and _core.Kernel.from_state(kernel),
             Csr(*vectors) if isinstance(vectors, list) else vectors,
         )
-
-
-def take_rows(matrix: Matrix, rows: list[int]) -> Array | Csr:
-    """A copy of some rows, which are sparse if the matrix is."""
-    if isinstance(matrix, Csr):
-        return as_csr(as_public(matrix)[rows])
-    return np.ascontiguousarray(_core.take_transposed(matrix, rows, None).T)
-
-
-def as_public(matrix: Matrix) -> Any:
-    """The matrix as a float64 array, or as a SciPy sparse one."""
-    if isinstance(matrix, Csr):
-        shape = (count_rows(matrix), matrix.n_columns)
-        return scipy.sparse.csr_array((matrix.data, matrix.indices, matrix.indptr), shape=shape)
-    if isinstance(matrix, Columns):
-        return _core.take_transposed(matrix, None, None).T
-    return np.asarray(matrix, np.float64)
 
 
 def kernel_matrix(function: KernelFunction, rows: Matrix) -> Array:

@@ -7,9 +7,8 @@ import numpy as np
 
 from .. import _core
 from .._arguments import Floats
-from .._classify.predictive import BinaryPredictive
-from .._input import Columns, Csr, Matrix, count_rows
-from .._input.matrix import Array
+from .._classify import BinaryPredictive
+from .._input import Array, Matrix, count_rows, ensure_usable, numbers_in_a_row, slice_rows
 from .._posterior import GaussianPosterior, Posterior
 from .._regress import ClosedFormPredictive
 
@@ -29,14 +28,14 @@ class Blocks(NamedTuple):
     def each(self, rows: Matrix) -> Iterator[tuple[Array, slice]]:
         """Each block's kernel values, and its span of rows."""
         n_rows = count_rows(rows)
-        size = max(BLOCK_NUMBERS // max(self.width, _numbers_in_a_row(rows), 1), FEWEST_ROWS)
+        size = max(BLOCK_NUMBERS // max(self.width, numbers_in_a_row(rows), 1), FEWEST_ROWS)
         if n_rows <= size:
             yield self.evaluate(rows), slice(None)
             return
         ensure_usable(rows)  # so that a message counts rows from the first block
         for first in range(0, n_rows, size):
             span = slice(first, min(first + size, n_rows))
-            yield self.evaluate(_slice(rows, span)), span
+            yield self.evaluate(slice_rows(rows, span)), span
 
     def map(self, rows: Matrix, work: Callable[[Array, slice], Array]) -> Array:
         results = [work(values, span) for values, span in self.each(rows)]
@@ -108,33 +107,3 @@ class BlockedClassification(BinaryPredictive):
             return work(BinaryPredictive(self.posterior, self.link, values, offset))
 
         return self.blocks.map(self.rows, of_block)
-
-
-def ensure_usable(rows: Matrix) -> None:
-    """Refuses NaN and infinity, which taking even no values from X does."""
-    _core.take_transposed(rows, [], [])
-
-
-def _numbers_in_a_row(rows: Matrix) -> int:
-    if isinstance(rows, Csr):
-        return len(rows.data) // max(count_rows(rows), 1)
-    return len(rows.names) if isinstance(rows, Columns) else rows.shape[1]
-
-
-def _slice(rows: Matrix, span: slice) -> Matrix:
-    if isinstance(rows, Csr):
-        starts = rows.indptr[span.start : span.stop + 1]
-        entries = slice(starts[0], starts[-1])
-        return Csr(rows.n_columns, starts - starts[0], rows.indices[entries], rows.data[entries])
-    if isinstance(rows, Columns):
-        columns = [(list(_slice_chunks(chunks, span)), width) for chunks, width in rows.columns]
-        return Columns(span.stop - span.start, columns, rows.names)
-    return rows[span]
-
-
-def _slice_chunks(chunks: list[Array], span: slice) -> Iterator[Array]:
-    first = 0
-    for chunk in chunks:
-        if first < span.stop and first + len(chunk) > span.start:
-            yield chunk[max(span.start - first, 0) : span.stop - first]
-        first += len(chunk)

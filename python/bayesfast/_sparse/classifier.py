@@ -5,10 +5,15 @@ from typing import Self
 from sklearn.utils import Tags
 
 from .._arguments import Floats
-from .._classify.base import Classifier, check_classes, require_offset
-from .._classify.predictive import LINKS, BinaryPredictive, SoftmaxPredictive
-from .._input import learn_labels, read_finite_vector
-from .._input.matrix import Array
+from .._classify import (
+    LINKS,
+    BinaryPredictive,
+    Classifier,
+    SoftmaxPredictive,
+    check_classes,
+    require_offset,
+)
+from .._input import Array, learn_labels, read_offset
 from .blocks import BlockedClassification
 from .machine import MachineFit, RelevanceVectorMachine
 
@@ -99,7 +104,7 @@ class RelevanceVectorClassifier(Classifier[MachineFit], RelevanceVectorMachine):
         fit = self._fit
         rows, blocks = self._read_in_blocks(X, fit)
         require_offset(fit, offset)
-        shifts = None if offset is None else read_finite_vector(offset, "offset", rows)
+        shifts = read_offset(offset, rows)
         predictive = BlockedClassification(fit.posterior, LINKS[self._link], rows, shifts)
         predictive.blocks = blocks
         return fit.classes, predictive

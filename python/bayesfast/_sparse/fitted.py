@@ -9,8 +9,7 @@ from sklearn.exceptions import ConvergenceWarning
 from .. import _arguments as check
 from .._arguments import Floats
 from .._base import Estimator
-from .._input import Schema
-from .._input.matrix import Array
+from .._input import Array, Schema
 from .._posterior import Posterior, PrunedPosterior
 from .._regress import ClosedFormPredictive
 from .._state import State

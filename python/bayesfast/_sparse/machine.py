@@ -9,11 +9,19 @@ from sklearn.utils import Tags
 from .. import _arguments as check
 from .. import _core, _prior_lines
 from .._arguments import Floats
-from .._input import Matrix, Schema, learn_schema, read_finite_vector, read_weights
-from .._input.matrix import Array
+from .._input import (
+    Array,
+    Matrix,
+    Schema,
+    as_public,
+    learn_schema,
+    read_offset,
+    read_weights,
+    take_rows,
+)
 from .._posterior import Tally
 from .._state import State
-from .basis import Basis, KernelFunction, as_public, kernel_matrix, take_rows
+from .basis import Basis, KernelFunction, kernel_matrix
 from .blocks import Blocks
 from .fitted import SparseEstimator, SparseFit
 
@@ -106,7 +114,7 @@ class RelevanceVectorMachine(SparseEstimator[MachineFit]):
         search, gain = self._search(), self._least_gain()
         schema, matrix = learn_schema(X, drop_first=False, fit_intercept=search[0], all_rows=True)
         weights = read_weights(sample_weight, matrix)
-        shifts = None if offset is None else read_finite_vector(offset, "offset", matrix)
+        shifts = read_offset(offset, matrix)
         kernel = self._built_in_kernel((matrix, targets, weights))
         source = kernel_matrix(self.kernel, matrix) if callable(self.kernel) else matrix
         data = (source, targets, weights)

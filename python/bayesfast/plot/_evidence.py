@@ -8,7 +8,7 @@ import numpy as np
 from sklearn.base import clone
 
 from .._arguments import Floats
-from .._classify.link import LinkClassifier
+from .._classify import LinkClassifier
 from .._linear import BayesianLinearRegression, BayesianRidge
 from ._canvas import GUIDE, Axes, add_legend, literal, open_axes
 from ._model import Model, open_model

@@ -9,9 +9,8 @@ from sklearn.utils import get_tags
 from .. import _arguments as check
 from .. import _core
 from .._arguments import Floats
-from .._classify.predictive import LINKS
-from .._input import read_labels
-from .._input.matrix import Array
+from .._classify import LINKS
+from .._input import Array, read_labels
 from ._model import Model
 from ._table import Table, read_targets
 

@@ -11,8 +11,7 @@ import scipy.sparse
 
 from .. import _arguments as check
 from .._arguments import Floats
-from .._input.frames import unwrap_model_matrix
-from .._input.matrix import Array
+from .._input import Array, unwrap_model_matrix
 from ._model import listing
 
 MOST_POINTS = 3000
