@@ -4,6 +4,8 @@ import inspect
 import warnings
 from pathlib import Path
 
+from sklearn.exceptions import ConvergenceWarning
+
 PACKAGE = Path(__file__).parent
 
 
@@ -12,3 +14,7 @@ def warn(message: str, category: type[Warning] = UserWarning) -> None:
     while frame is not None and PACKAGE in Path(frame.f_code.co_filename).parents:
         frame, level = frame.f_back, level + 1
     warnings.warn(message, category, stacklevel=level)
+
+
+def warn_unconverged(what: str) -> None:
+    warn(f"The {what} did not converge. Raise max_iter or tol.", ConvergenceWarning)

@@ -6,9 +6,16 @@ from .. import _prior_lines
 from .._posterior import Posterior, Tally
 
 
-def describe(posterior: Posterior, prior: tuple[Any, Any, bool, str], fit: dict[str, Any]) -> None:
-    """``prior`` is the mean, the precision, ``standardize`` and the link; ``fit`` is the core's."""
-    (mean, precision, standardize, link), weights = prior, fit["class_weights"]
+def describe(
+    posterior: Posterior,
+    fit: dict[str, Any],
+    mean: Any,
+    precision: Any,
+    standardize: bool,
+    link: str,
+) -> None:
+    """``fit`` is the core's result, and the rest are the estimator's arguments."""
+    weights = fit["class_weights"]
     link = link if len(weights) == 2 else "softmax"
     line = _prior_lines.classifier(mean, precision, standardize, link, fit["prior_precision"])
     total = sum(code * weight for code, weight in enumerate(weights))

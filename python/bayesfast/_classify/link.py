@@ -7,7 +7,6 @@ from types import SimpleNamespace
 from typing import Any, Self, TypeAlias
 
 from numpy.typing import ArrayLike
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Tags
 from sklearn.utils.metaestimators import available_if
 
@@ -27,7 +26,7 @@ from .._input import (
 from .._mcmc import MCMC, as_mcmc, request
 from .._posterior import GaussianPosterior, Posterior, SampledPosterior, SoftmaxPosterior
 from .._progress import progress_bar
-from .._warn import warn
+from .._warn import warn_unconverged
 from .background import carry_over, describe
 from .base import Classifier, check_classes, require_offset
 from .batched import Census, fit_source, read_rows
@@ -212,14 +211,13 @@ class LinkClassifier(Classifier[ClassifierFit]):
             method = "variational" if result["variational"] else "laplace"
             posterior = _gaussian_posterior(schema, classes, result["gaussian"])
             if not result["converged"]:
-                message = f"The {method} fit did not converge. Raise max_iter or tol."
-                warn(message, ConvergenceWarning)
+                warn_unconverged(f"{method} fit")
         else:
             with progress_bar(self.progress) as report:
                 result = solve(model, request(mcmc, check.generator(self.random_state), report))
             method, posterior = "mcmc", SampledPosterior.from_run(schema, result["chains"], mcmc)
         describe(
-            posterior, (self.prior_mean, self.prior_precision, self.standardize, self._link), result
+            posterior, result, self.prior_mean, self.prior_precision, self.standardize, self._link
         )
         precision = self._precision_in_force(result["prior_precision"])
         evidence, steps = result["log_evidence"], result["iterations"]

@@ -58,20 +58,27 @@ class BinaryPredictive(NamedTuple):
 
     def interval(self, level: float) -> Floats:
         if isinstance(self.posterior, GaussianPosterior):
-            quantile = self.posterior._quantile(level)
-            mean, reach = self.posterior._gaussian.predict_with_scale(self.rows, 0.0, quantile)
-            return self._probability(np.column_stack([mean - reach, mean + reach]))
+            return self._probability(self._ends(self.posterior._quantile(level)))
         assert isinstance(self.posterior, SampledPosterior)
         ends = _core.quantiles_of_draws(self.posterior._pooled, self.rows, check.tail(level))
         return self._probability(ends)
 
     def sample(self, size: int, rng: np.random.Generator) -> Array:
-        predictors = _core.predict_draws(self.posterior.sample(size, rng), self.rows)
+        predictors = self._predictors(self.posterior.sample(size, rng))
         return rng.random(predictors.shape) < self._probability(predictors)
 
     @property
     def _is_gaussian(self) -> bool:
         return isinstance(self.posterior, GaussianPosterior)
+
+    def _ends(self, quantile: float) -> Floats:
+        """Each row's linear predictor, so many sds below and above its mean."""
+        assert isinstance(self.posterior, GaussianPosterior)
+        mean, reach = self.posterior._gaussian.predict_with_scale(self.rows, 0.0, quantile)
+        return np.column_stack([mean - reach, mean + reach])
+
+    def _predictors(self, draws: Floats) -> Floats:
+        return _core.predict_draws(draws, self.rows)
 
     def _log_odds_of(self, draws: Floats, approximation: str) -> Floats:
         return self.link.family.log_odds_of_draws(draws, self.rows, self.offset, approximation)
@@ -103,7 +110,7 @@ class SoftmaxPredictive(NamedTuple):
         return _core.class_probabilities(gaussian, self.rows, approximation == "exact")
 
     def log_odds(self) -> Floats:
-        return log_odds_against_rest(self.probabilities())
+        return _log_odds_against_rest(self.probabilities())
 
     def log_density(self, codes: Array) -> Floats:
         return np.log(self.probabilities()[np.arange(len(codes)), codes.astype(np.intp)])
@@ -119,7 +126,7 @@ class SoftmaxPredictive(NamedTuple):
         return np.asarray(logits.argmax(axis=2))
 
 
-def log_odds_against_rest(probabilities: Floats) -> Floats:
+def _log_odds_against_rest(probabilities: Floats) -> Floats:
     # Summing the rest, rather than taking p from 1, keeps the digits of a confident row.
     rest = probabilities @ (1 - np.eye(probabilities.shape[1]))
     return np.log(probabilities) - np.log(rest)

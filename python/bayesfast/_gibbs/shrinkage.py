@@ -3,7 +3,6 @@
 from functools import partial
 
 import numpy as np
-from sklearn.exceptions import ConvergenceWarning
 
 from .. import _arguments as check
 from .. import _core, _prior_lines
@@ -13,7 +12,7 @@ from .._mcmc import MCMC, as_mcmc
 from .._posterior import GaussianPosterior, Tally
 from .._regress import ClosedFormPredictive, SampledFit, SummaryRegressor
 from .._state import State
-from .._warn import warn
+from .._warn import warn_unconverged
 from .fitted import ApproximateFit
 
 
@@ -123,8 +122,7 @@ class ShrinkageRegression(SummaryRegressor[SampledFit | ApproximateFit]):
         method = check.choice(self.method, "method", "mcmc", "variational", "em")
         found = _core.approximate_shrinkage(*model, (method, *stopping))
         if not found["converged"]:
-            message = f"The {method} iteration did not converge. Raise max_iter or tol."
-            warn(message, ConvergenceWarning)
+            warn_unconverged(f"{method} iteration")
         posterior = GaussianPosterior(schema, found["gaussian"])
         predictive = ClosedFormPredictive(posterior, found["noise_scale"])
         return ApproximateFit(predictive, method, found["global_scale"], found["objectives"])

@@ -5,15 +5,13 @@ from copy import deepcopy
 from functools import partial
 from typing import Any, Self
 
-from sklearn.exceptions import ConvergenceWarning
-
 from .. import _core, _prior_lines
 from .._input import Array, Matrix, Schema
 from .._loo import LooResult, read_training_weights
 from .._posterior import Background, GaussianPosterior, NormalGammaPosterior, Tally
 from .._regress import ClosedFormPredictive
 from .._state import State
-from .._warn import warn
+from .._warn import warn_unconverged
 
 SCALARS = frozenset([bool, int, float, str, type(None)])
 
@@ -43,8 +41,7 @@ class LinearFit:
         if solved is not None and solved[0] is result:
             return solved
         if not result.converged:
-            message = "The evidence iteration did not converge. Raise max_iter or tol."
-            warn(message, ConvergenceWarning)
+            warn_unconverged("evidence iteration")
         if (noise := result.noise_gamma) is None:
             posterior = GaussianPosterior(self.schema, result.coefficients)
         else:

@@ -9,7 +9,7 @@ from .. import _core
 from .._arguments import Floats
 from .._classify import BinaryPredictive
 from .._input import Array, Matrix, count_rows, ensure_usable, numbers_in_a_row, slice_rows
-from .._posterior import GaussianPosterior, Posterior
+from .._posterior import Posterior
 from .._regress import ClosedFormPredictive
 
 BLOCK_NUMBERS = 1 << 20
@@ -83,20 +83,11 @@ class BlockedClassification(BinaryPredictive):
     def log_odds(self, approximation: str = "exact") -> Floats:
         return self._joined(lambda block: block.log_odds(approximation))
 
-    def interval(self, level: float) -> Floats:
-        assert isinstance(self.posterior, GaussianPosterior)
-        gaussian, quantile = self.posterior._gaussian, WIDENING * self.posterior._quantile(level)
+    def _ends(self, quantile: float) -> Floats:
+        return self._joined(lambda block: block._ends(WIDENING * quantile))
 
-        def ends(values: Array, _: slice) -> Floats:
-            mean, reach = gaussian.predict_with_scale(values, 0.0, quantile)
-            return np.column_stack([mean - reach, mean + reach])
-
-        return self._probability(self.blocks.map(self.rows, ends))
-
-    def sample(self, size: int, rng: np.random.Generator) -> Array:
-        draws = self.posterior.sample(size, rng)
-        predictors = self._joined(lambda block: _core.predict_draws(draws, block.rows))
-        return rng.random(predictors.shape) < self._probability(predictors)
+    def _predictors(self, draws: Floats) -> Floats:
+        return self._joined(lambda block: block._predictors(draws))
 
     def _log_odds_of(self, draws: Floats, approximation: str) -> Floats:
         return self._joined(lambda block: block._log_odds_of(draws, approximation))

@@ -1,26 +1,24 @@
 """What the sequential search found, and the attributes that its estimators read from that."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Any, Self, TypeVar
 
 import numpy as np
-from sklearn.exceptions import ConvergenceWarning
 
 from .. import _arguments as check
 from .._arguments import Floats
 from .._base import Estimator
 from .._input import Array, Schema
-from .._posterior import Posterior, PrunedPosterior
+from .._posterior import PrunedPosterior
+from .._record import PosteriorFit
 from .._regress import ClosedFormPredictive
-from .._state import State
-from .._warn import warn
+from .._warn import warn_unconverged
 
 
 @dataclass(frozen=True, eq=False)
-class SparseFit:
+class SparseFit(PosteriorFit[PrunedPosterior]):
     """``prior_precision`` has an entry for each of the ``kept`` columns."""
 
-    posterior: PrunedPosterior
     kept: Array
     prior_precision: Floats
     noise_precision: float
@@ -31,8 +29,7 @@ class SparseFit:
     def from_result(cls, terms: Schema, result: dict[str, Any], **more: Any) -> Self:
         """``terms`` names the posterior's coefficients."""
         if not result["converged"]:
-            message = "The search for relevant columns did not converge. Raise max_iter or tol."
-            warn(message, ConvergenceWarning)
+            warn_unconverged("search for relevant columns")
         return cls(
             PrunedPosterior(terms, result["gaussian"]),
             np.array(result["kept"], np.intp),
@@ -44,21 +41,8 @@ class SparseFit:
         )
 
     @property
-    def schema(self) -> Schema:
-        return self.posterior._schema
-
-    @property
     def predictive(self) -> ClosedFormPredictive:
         return ClosedFormPredictive(self.posterior, self.noise_precision**-0.5)
-
-    def to_state(self) -> State:
-        state = {field.name: getattr(self, field.name) for field in fields(self)}
-        return state | {"posterior": self.posterior._to_state()}
-
-    @classmethod
-    def from_state(cls, state: State) -> Self:
-        values: State = state | {"posterior": Posterior._from_state(state["posterior"])}
-        return cls(**values)
 
 
 SparseFitT = TypeVar("SparseFitT", bound=SparseFit)
