@@ -18,6 +18,8 @@ from ._progress import progress_bar
 
 Proposal: TypeAlias = Callable[[Floats, np.random.Generator], Any]
 
+GENERATOR_NUMBERS = 200  # the memory of one chain's random stream, in floats
+
 
 def metropolis_hastings(
     log_density: "Callable[[Floats], float] | LowLevelCallable[Any, Any]",
@@ -76,6 +78,7 @@ def _starts(initial: ArrayLike, chains: int) -> Floats:
     starts = np.atleast_2d(check.numbers(initial, "initial"))
     if len(starts) not in (1, chains):
         raise ValueError(f"initial has {len(starts)} rows, but there are {chains} chains.")
+    _core.ensure_room(chains * (starts.shape[1] + GENERATOR_NUMBERS), f"{chains} chains")
     return np.ascontiguousarray(np.broadcast_to(starts, (chains, starts.shape[1])))
 
 

@@ -81,7 +81,9 @@ class Classifier(ClassifierMixin, Estimator[FitT]):  # type: ignore[misc]
     ) -> Array:
         """Joint draws of new labels, of shape (n, n_samples)."""
         classes, predictive = self._open(X, offset)
-        size = check.count(n_samples, "n_samples")
+        of_a_row = 2 * len(classes) + classes.itemsize / 8
+        numbers = of_a_row * count_rows(predictive.rows) + len(predictive.posterior.mean)
+        size = check.draws(n_samples, "n_samples", numbers)
         return classes.take(predictive.sample(size, check.generator(random_state)))
 
     @lazy_on_dask

@@ -135,7 +135,10 @@ class BayesianDiscriminantAnalysis(ClassifierMixin, Estimator[DiscriminantFit]):
     def sample_y(self, X: object, n_samples: int = 1, random_state: RandomState = None) -> Array:
         """Labels drawn from `predict_proba`, for each row on its own: (n, n_samples)."""
         classes, chances = self._predict(X, "probabilities")
-        shape = len(chances), check.count(n_samples, "n_samples")
+        shape = (
+            len(chances),
+            check.draws(n_samples, "n_samples", len(chances) * (3 + classes.itemsize / 8)),
+        )
         uniforms, codes = check.generator(random_state).random(shape), np.zeros(shape, np.intp)
         for threshold in chances.cumsum(axis=1).T[:-1]:
             codes += uniforms >= threshold[:, None]

@@ -54,7 +54,8 @@ class ClassPosterior:
 
     def sample(self, size: int, random_state: RandomState = None) -> tuple[Floats, Floats]:
         """Joint draws of the mean, of shape (size, d), and the covariance, (size, *scale.shape)."""
-        size, rng = check.count(size, "size", least=0), check.generator(random_state)
+        size = check.draws(size, "size", 4 * self.scale.size + 1, least=0)
+        rng = check.generator(random_state)
         normals = rng.standard_normal((size, len(self.mean))) / np.sqrt(self.mean_strength)
         if self.scale.ndim == 1:
             variances = self.scale / rng.chisquare(self.df, normals.shape)

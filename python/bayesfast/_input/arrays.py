@@ -16,10 +16,15 @@ def as_array(values: object, place: str) -> Array:
         raise ValueError(f"Input {place} is not a rectangular array: {error}") from error
 
 
+def aligned(array: Array) -> Array:
+    """A copy if the core could not read it, as when Dask leaves it where it lay in a message."""
+    return array if array.flags.aligned else array.copy()
+
+
 def as_numbers(array: Array, place: str) -> Array:
     """The same values in an aligned array of one of the core's dtypes."""
     if array.dtype in CORE_DTYPES:
-        return array if array.flags.aligned else array.copy()
+        return aligned(array)
     kind = array.dtype.kind
     if kind in "iuf":
         native = array.dtype.newbyteorder("=")

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from . import errors
+from .arrays import as_numbers
 from .matrix import Array
 
 
@@ -83,7 +84,7 @@ def read_objects(objects: Array, place: str) -> Column:
         raise errors.temporal_data(place, type(values[0]).__name__)
     if all_are(Real, Decimal, np.bool_):
         inferred = np.array(values)
-        return Numbers([inferred if inferred.dtype.kind in "iu" else objects.astype(np.float64)])
+        return Numbers([inferred if inferred.dtype.kind in "iu" else as_numbers(objects, place)])
     for row, value in enumerate(values):
         if _is_missing(value):
             raise errors.missing_value(place, row)

@@ -7,6 +7,7 @@ from typing import Any, ClassVar, Self
 from .._arguments import Floats, RandomState
 from .._cached import cached_property
 from .._input import Schema
+from .._input.arrays import aligned
 from .._state import State, stamp, unstamp
 from . import export
 from .background import Background, Tally
@@ -15,8 +16,7 @@ from .weights import read_contrasts
 
 
 def read_only(array: Floats) -> Floats:
-    # Dask hands over an array wherever it lies in the message, but the core needs it aligned.
-    array = array if array.flags.aligned else array.copy()
+    array = aligned(array)
     array.setflags(write=False)
     return array
 

@@ -7,15 +7,8 @@ from typing import Any, Self, TypeAlias
 import numpy as np
 
 from .. import _core
-from .._input import (
-    Array,
-    Csr,
-    Matrix,
-    Schema,
-    as_public,
-    count_rows,
-    ensure_usable,
-)
+from .._input import Array, Csr, Matrix, Schema, as_public, count_rows, ensure_usable
+from .._input.arrays import aligned
 from .._state import State
 from .blocks import Blocks
 
@@ -56,10 +49,12 @@ class Basis:
     @classmethod
     def from_state(cls, state: State) -> Self:
         kernel, vectors = state["kernel"], state["vectors"]
+        if isinstance(vectors, list):
+            vectors = Csr(vectors[0], *map(aligned, vectors[1:]))
+        elif vectors is not None:
+            vectors = aligned(vectors)
         return cls(
-            Schema.from_state(state["schema"]),
-            kernel and _core.Kernel.from_state(kernel),
-            Csr(*vectors) if isinstance(vectors, list) else vectors,
+            Schema.from_state(state["schema"]), kernel and _core.Kernel.from_state(kernel), vectors
         )
 
 
@@ -67,10 +62,8 @@ def kernel_matrix(function: KernelFunction, rows: Matrix) -> Array:
     """Filled by blocks, so that a matrix too large is refused before the first call."""
     ensure_usable(rows)
     size, vectors = count_rows(rows), as_public(rows)
-    try:
-        matrix = np.empty((size, size))
-    except MemoryError as error:
-        raise MemoryError(f"the kernel matrix of {size} rows is too large. {error}") from None
+    _core.ensure_room(2 * size**2, f"the kernel matrix of {size} rows, and its copy,")
+    matrix = np.empty((size, size))
     for block, span in Blocks(as_public, size).each(rows):
         matrix[span] = _checked(function(block, vectors), matrix[span].shape)
     return matrix

@@ -60,6 +60,7 @@ impl Classifier {
             iterations,
             converged,
         } = fit;
+        gaussian.ensure_finite().map_err(raise)?;
         let (gaussian, prior_precision) =
             (Gaussian(gaussian.into()), prior_precision.into_pyarray(py));
         let chains = sampled.map(|sampled| Chains::new(py, sampled));

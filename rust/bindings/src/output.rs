@@ -2,7 +2,7 @@
 
 use bayesfast_core::{Matrix, Result, Vector, ensure_room};
 use numpy::{IntoPyArray, PyArray1, PyArray2, PyArrayMethods};
-use pyo3::exceptions::PyValueError;
+use pyo3::exceptions::{PyMemoryError, PyValueError};
 use pyo3::prelude::*;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -40,7 +40,8 @@ pub fn symmetric(py: Python, matrix: Matrix) -> PyResult<Grid> {
 
 /// Nested dicts of numbers, strings and bytes.
 pub fn to_state<'py>(py: Python<'py>, value: &impl Serialize) -> PyResult<Bound<'py, PyAny>> {
-    Ok(pythonize::pythonize(py, value)?)
+    // Every saved type has a Python form, so only memory can fail.
+    pythonize::pythonize(py, value).map_err(|error| PyMemoryError::new_err(error.to_string()))
 }
 
 pub fn from_state<T: DeserializeOwned>(state: &Bound<PyAny>) -> PyResult<T> {

@@ -61,8 +61,10 @@ pub fn ensure_room(numbers: f64, what: impl FnOnce() -> String) -> Result<()> {
 }
 
 fn can_reserve(bytes: f64) -> bool {
+    // Beside what callers count, the allocator, stacks and passing copies take address space.
+    const MOST_SLACK: f64 = 512e6;
     let mut trial = Vec::<u8>::new();
-    let reserved = trial.try_reserve_exact(bytes as usize);
+    let reserved = trial.try_reserve_exact((bytes + bytes.min(MOST_SLACK)) as usize);
     std::hint::black_box(&trial);
     reserved.is_ok()
 }

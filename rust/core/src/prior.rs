@@ -51,6 +51,7 @@ impl PrecisionRoot {
             "{argument} has shape {:?}, but X has {columns} columns (the intercept takes no prior)",
             matrix.shape()
         );
+        crate::ensure_room(6.0 * matrix.len() as f64, || format!("checking {argument}"))?;
         ensure!(matrix.iter().all(|value| value.is_finite()), "{argument} must be finite");
         // On a unit diagonal, what counts as rounding does not depend on the columns' units.
         let sizes =
@@ -226,6 +227,7 @@ impl GaussianPrior<'_> {
 
 /// Checks a prior mean; one number stands for all columns.
 pub fn checked_mean(mean: Argument, columns: usize) -> Result<Vector> {
+    crate::data::ensure_room_for_columns(columns)?;
     let mean = match mean {
         Argument::Number(number) => Vector::repeat(columns, number),
         Argument::Vector(vector) => vector,

@@ -15,9 +15,15 @@ pub struct Array {
 }
 
 impl Array {
-    fn new(dtype: &str, shape: &[usize], values: impl Iterator<Item = [u8; 8]>) -> Self {
+    fn new(
+        dtype: &str,
+        shape: &[usize],
+        values: impl Iterator<Item = [u8; 8]>,
+    ) -> crate::Result<Self> {
+        let count: usize = shape.iter().product();
+        crate::ensure_room(2.0 * count as f64, || format!("saving an array of {count} numbers"))?;
         let data = values.collect::<Vec<_>>().into_flattened();
-        Self { dtype: dtype.into(), shape: shape.into(), data }
+        Ok(Self { dtype: dtype.into(), shape: shape.into(), data })
     }
 
     /// The elements, if the type, the number of axes and the length are all as they should be.
@@ -29,12 +35,12 @@ impl Array {
 }
 
 pub trait Stored: Sized {
-    fn to_array(&self) -> Array;
+    fn to_array(&self) -> crate::Result<Array>;
     fn from_array(array: &Array) -> Option<Self>;
 }
 
 impl Stored for Matrix {
-    fn to_array(&self) -> Array {
+    fn to_array(&self) -> crate::Result<Array> {
         Array::new("<f8", &[self.nrows(), self.ncols()], self.iter().map(|x| x.to_le_bytes()))
     }
 
@@ -45,7 +51,7 @@ impl Stored for Matrix {
 }
 
 impl Stored for Vec<f64> {
-    fn to_array(&self) -> Array {
+    fn to_array(&self) -> crate::Result<Array> {
         Array::new("<f8", &[self.len()], self.iter().map(|x| x.to_le_bytes()))
     }
 
@@ -55,7 +61,7 @@ impl Stored for Vec<f64> {
 }
 
 impl Stored for Vector {
-    fn to_array(&self) -> Array {
+    fn to_array(&self) -> crate::Result<Array> {
         self.data.as_vec().to_array()
     }
 
@@ -65,7 +71,7 @@ impl Stored for Vector {
 }
 
 impl Stored for Vec<usize> {
-    fn to_array(&self) -> Array {
+    fn to_array(&self) -> crate::Result<Array> {
         Array::new("<u8", &[self.len()], self.iter().map(|&x| (x as u64).to_le_bytes()))
     }
 
@@ -75,7 +81,7 @@ impl Stored for Vec<usize> {
 }
 
 pub fn serialize<S: Serializer>(value: &impl Stored, serializer: S) -> Result<S::Ok, S::Error> {
-    value.to_array().serialize(serializer)
+    value.to_array().map_err(serde::ser::Error::custom)?.serialize(serializer)
 }
 
 pub fn deserialize<'de, T: Stored, D: Deserializer<'de>>(deserializer: D) -> Result<T, D::Error> {

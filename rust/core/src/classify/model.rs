@@ -47,7 +47,7 @@ impl<'a> Model<'a> {
              {MOST_SOFTMAX_PARAMETERS} for more than two classes",
             self.predictors() + 1
         );
-        ensure_room(10.0 * (parameters as f64).powi(2), || {
+        ensure_room(14.0 * (parameters as f64).powi(2), || {
             format!("a fit of {parameters} parameters")
         })
     }

@@ -43,7 +43,7 @@ impl<'a> Compressed<'a> {
             Floats::F32(values) => values.len(),
             Floats::F64(values) => values.len(),
         };
-        crate::ensure_room(16.0 * width as f64, || format!("a model of {width} columns"))?;
+        super::ensure_room_for_columns(width)?;
         let mut counts = vec![0; width];
         with_indices!(indices, |starts, columns| {
             let used = starts.last().and_then(|&end| columns.get(..end as usize));

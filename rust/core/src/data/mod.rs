@@ -36,6 +36,8 @@ use crate::{Error, Result, ensure};
 
 /// Squares and their sums stay finite for values up to this size.
 const LARGEST: f64 = 1e140;
+/// And they keep their digits down to this size.
+pub(crate) const SMALLEST: f64 = 1e-140;
 
 /// Rows to learn from or to score: predictors, one target each, and their weights.
 #[derive(Clone, Copy)]
@@ -62,6 +64,11 @@ impl<'a> Dataset<'a> {
     pub(crate) fn ensure_usable(&self) -> Result<()> {
         self.x.ensure_usable().and_then(|()| self.y.ensure_usable("y"))
     }
+}
+
+/// Every model keeps some numbers for each column, however few rows or values there are.
+pub(crate) fn ensure_room_for_columns(width: usize) -> Result<()> {
+    crate::ensure_room(26.0 * width as f64, || format!("a model of {width} columns"))
 }
 
 pub(crate) fn overflow() -> Error {

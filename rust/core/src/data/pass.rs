@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use super::{Block, Design};
 use crate::kernels::GRAIN;
-use crate::{Result, parallel};
+use crate::{Result, ensure_room, parallel};
 
 /// Work is counted in SIMD multiply-adds of one lane; a scalar one with an index costs this many.
 const SCALAR_COST: usize = 24;
@@ -149,6 +149,13 @@ impl<'a> Pass<'a> {
     }
 
     fn each_block(&self, blocks: Range<usize>, mut visit: impl FnMut(&mut Block)) -> Result<()> {
+        if !self.design.x.is_sparse() {
+            let (rows, width) =
+                (self.block_rows.min(self.design.x.rows() + GRAIN), self.design.width());
+            ensure_room(2.0 * (rows * width) as f64, || {
+                format!("reading rows of {width} columns")
+            })?;
+        }
         let mut block = Block::new(self.design);
         let between_checks = (TASK_WORK.end / (self.block_rows * self.row_work)).max(1);
         for (done, index) in blocks.clone().enumerate() {

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Dataset, Design, Pass};
+use super::{Dataset, Design, Pass, SMALLEST};
 use crate::kernels::Moments;
 use crate::{Result, ensure};
 
@@ -27,7 +27,8 @@ impl Spread {
     /// otherwise its root mean square. Never zero.
     pub fn scale(&self, intercept: bool) -> f64 {
         match self.root_mean_square() {
-            0.0 => 1.0,
+            // Variation so small is refused, and a constant so small counts as zero.
+            size if size < SMALLEST && self.is_constant() => 1.0,
             _ if intercept && !self.is_constant() => self.deviation,
             size => size,
         }
@@ -92,7 +93,7 @@ pub fn summarise_moments(
             return Err(data.explain_non_finite());
         }
         ensure!(
-            least == greatest || greatest - least > 1e-140,
+            least == greatest || greatest - least > SMALLEST,
             "{} varies by too little for float64 to square (under 1e-140); rescale it",
             design.describe(column)
         );

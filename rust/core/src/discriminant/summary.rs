@@ -138,7 +138,7 @@ fn ensure_room_for(classes: usize, columns: usize, factored: bool) -> Result<()>
 }
 
 impl Stored for Vec<ColumnSummary> {
-    fn to_array(&self) -> Array {
+    fn to_array(&self) -> Result<Array> {
         let values =
             self.iter().flat_map(|&ColumnSummary { spread, least, greatest, two_valued }| {
                 [spread.mean, spread.deviation, least, greatest, two_valued.into()]

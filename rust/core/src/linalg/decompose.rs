@@ -54,6 +54,10 @@ fn interruptibly<T: Send + 'static>(
     if matrix.len() <= QUICK_ENTRIES {
         return decompose(view(matrix));
     }
+    let (rows, columns) = matrix.shape();
+    crate::ensure_room(5.0 * matrix.len() as f64, || {
+        format!("decomposing {rows}×{columns} values")
+    })?;
     let matrix = matrix.clone();
     crate::parallel::abandonable(move || decompose(view(&matrix)))?
 }

@@ -54,6 +54,7 @@ fn by_slabs(
     depth: usize,
     fill: impl Fn(usize, MatMut<f64>) + Sync,
 ) -> Result<Matrix> {
+    crate::ensure_room(rows as f64 * columns as f64, || format!("a {rows}×{columns} matrix"))?;
     let mut out = zeros(rows, columns);
     each_slab(view_mut(&mut out), depth, fill)?;
     Ok(out)

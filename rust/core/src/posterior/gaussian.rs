@@ -11,9 +11,12 @@ use serde::{Deserialize, Serialize};
 
 use super::classes::ClassCovariance;
 use super::{DualCovariance, all_finite, ensure_finite, shift_intercepts};
-use crate::data::{Design, Pass, Root, Table};
+use crate::data::{Design, Pass, Root, Table, overflow};
 use crate::kernels::{Panel, Shape, dispatch, dot};
-use crate::{Matrix, Result, Vector, ensure, ensure_room, linalg};
+use crate::{Matrix, Result, Vector, ensure, ensure_room, linalg, parallel};
+
+/// Draws are made in groups of about this size.
+const NUMBERS_AT_ONCE: usize = 1 << 18;
 
 #[derive(Serialize, Deserialize)]
 pub struct Gaussian {
@@ -52,6 +55,13 @@ impl Covariance {
 }
 
 /// The covariance in the form that its users compute with.
+/// Refuses variances that have overflowed.
+fn finite<Columns: nalgebra::Dim>(
+    values: nalgebra::OMatrix<f64, nalgebra::Dyn, Columns>,
+) -> Result<nalgebra::OMatrix<f64, nalgebra::Dyn, Columns>> {
+    all_finite(values.as_slice()).then_some(values).ok_or_else(overflow)
+}
+
 enum Form<'a> {
     Root(&'a Matrix, Shape),
     Dual(&'a DualCovariance),
@@ -66,6 +76,10 @@ impl Gaussian {
 
     pub fn parameters(&self) -> usize {
         self.centred_mean.len()
+    }
+
+    pub fn ensure_finite(&self) -> Result<()> {
+        self.is_finite().then_some(()).ok_or_else(overflow)
     }
 
     pub(crate) fn is_finite(&self) -> bool {
@@ -83,15 +97,15 @@ impl Gaussian {
             Form::Root(root, _) => linalg::row_squares(&self.about(root, None)),
             Form::Dual(dual) => dual.variances(&self.origin)?,
         };
-        Ok(variances.map(f64::sqrt))
+        finite(variances.map(f64::sqrt))
     }
 
     pub fn covariance(&self) -> Result<Matrix> {
         let size = self.parameters();
         ensure_room(3.0 * (size as f64).powi(2), || format!("a {size}×{size} covariance matrix"))?;
         match self.form()? {
-            Form::Root(root, _) => linalg::gram(&*self.about(root, None)),
-            Form::Dual(dual) => dual.matrix(&self.origin),
+            Form::Root(root, _) => finite(linalg::gram(&*self.about(root, None))?),
+            Form::Dual(dual) => finite(dual.matrix(&self.origin)?),
         }
     }
 
@@ -99,6 +113,18 @@ impl Gaussian {
     pub fn colour(&self, normals: &mut [f64]) -> Result<()> {
         let size = self.parameters();
         ensure!(normals.len().is_multiple_of(size), "each draw takes {size} normals");
+        let group = size * (NUMBERS_AT_ONCE / size).max(16);
+        ensure_room(4.0 * group.min(normals.len()) as f64, || {
+            format!("draws of {size} parameters")
+        })?;
+        // The first group comes alone, to fill the caches that the others share.
+        let (first, rest) = normals.split_at_mut(group.min(normals.len()));
+        self.colour_group(first)?;
+        parallel::reduce(rest.chunks_mut(group), |group| self.colour_group(group), drop)
+    }
+
+    fn colour_group(&self, normals: &mut [f64]) -> Result<()> {
+        let size = self.parameters();
         let as_matrix =
             |normals: &[f64]| Matrix::from_column_slice(size, normals.len() / size, normals);
         if let Covariance::Precision { lower } = &self.covariance {
@@ -118,7 +144,7 @@ impl Gaussian {
                 .for_each(|(value, mean)| *value += mean);
         }
         self.move_origin(normals, None);
-        Ok(())
+        all_finite(normals).then_some(()).ok_or_else(overflow)
     }
 
     /// The mean of each row's linear predictor.
@@ -175,7 +201,7 @@ impl Gaussian {
             for first in (0..x.rows()).step_by(step) {
                 let rows = self.centred_rows(x, first..x.rows().min(first + step))?;
                 found.extend(&dual.quadratic_forms(rows)?);
-                crate::parallel::check_interrupt()?;
+                parallel::check_interrupt()?;
             }
         }
         ensure_finite(all_finite(&found), x)?;
@@ -192,8 +218,10 @@ impl Gaussian {
         let rows = self.centred_rows(x, 0..x.rows())?;
         ensure_finite(all_finite(rows.as_slice()), x)?;
         match self.form()? {
-            Form::Root(root, _) => linalg::gram(&linalg::product(linalg::transposed(&rows), root)?),
-            Form::Dual(dual) => dual.bilinear_forms(rows),
+            Form::Root(root, _) => {
+                finite(linalg::gram(&linalg::product(linalg::transposed(&rows), root)?)?)
+            }
+            Form::Dual(dual) => finite(dual.bilinear_forms(rows)?),
         }
     }
 

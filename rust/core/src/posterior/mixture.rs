@@ -2,7 +2,7 @@
 
 use std::f64::consts::TAU;
 
-use super::{Covariance, Draws, Gaussian};
+use super::{Covariance, Draws, Gaussian, all_finite, ensure_finite};
 use crate::classify::{Link, Probit};
 use crate::data::Table;
 use crate::kernels::{Lanes, Pack, add_scaled, dispatch, dot, map_pairs};
@@ -57,13 +57,15 @@ impl<'a> Mixture<'a> {
             out[0] = centre + self.lower_quantile(means, tail, deviation);
             dispatch!(|_simd| means.iter_mut().for_each(|mean| *mean = -*mean));
             out[1] = centre - self.lower_quantile(means, tail, deviation);
-        })
+        })?;
+        ensure_finite(all_finite(out), x)
     }
 
     pub fn log_densities(&self, x: &Table, observed: &[f64], out: &mut [f64]) -> Result<()> {
         x.ensure_one_per_row("y", observed.len())?;
         self.draws
-            .map_rows(x, out, |row, means, out| out[0] = self.log_density(means, observed[row]))
+            .map_rows(x, out, |row, means, out| out[0] = self.log_density(means, observed[row]))?;
+        ensure_finite(all_finite(out), x)
     }
 
     /// Subtracts the means' own mean; gives it and the mixture's standard deviation.

@@ -73,8 +73,9 @@ impl<'a> Climb<'a> {
     pub fn round<L: Likelihood>(&mut self, likelihood: &mut L, at: &mut Expansion) -> Result<bool> {
         let ((rows, columns), count) = (self.search.shape, self.kept.columns.len());
         let working = count + FEWEST_CANDIDATES[usize::from(L::QUADRATIC)].max(count / 2);
-        let needed = 8.0 * working as f64 * (rows + columns + working) as f64;
+        let needed = 8.0 * (working * (rows + working) + (count + 2) * columns) as f64;
         ensure_room(needed, || format!("a search among {columns} columns with {count} kept"))?;
+        parallel::check_interrupt()?;
         let survey = likelihood.survey(&self.kept, at)?;
         let (mut candidates, enough) = self.shortlist(&survey, at, working - count)?;
         let (mut busy, initial) = (false, at.squares);

@@ -12,7 +12,7 @@ use super::sequential::{Search, Stopping};
 use super::solution::{Layout, SparsePosterior, Units};
 use super::toll::Toll;
 use crate::classify::{self, Cases, Family, Method, PriorChoice};
-use crate::data::{Dataset, Spread, Table};
+use crate::data::{Dataset, SMALLEST, Spread, Table};
 use crate::kernels::{dispatch, dot};
 use crate::linear::{Description, Hyperprior, distinct_among_repeats};
 use crate::prior::PrecisionRoot;
@@ -44,6 +44,11 @@ impl Machine<'_> {
     fn regress_as_given(&self, data: &Dataset) -> Result<SparsePosterior> {
         let (mut dictionary, columns) = self.standardised_kernel(data)?;
         let (weights, mut targets) = weights_and_targets(data);
+        let range = targets.max() - targets.min();
+        ensure!(
+            range == 0.0 || range > SMALLEST,
+            "y varies by too little for float64 to square (under 1e-140); rescale it"
+        );
         let target =
             centre(targets.as_mut_slice(), weights.as_slice(), data.weights.total, self.intercept);
         if data.weights.values.is_some() {

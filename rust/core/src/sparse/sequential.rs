@@ -122,7 +122,7 @@ impl Search {
             let gain = self.objective(&other) - self.objective(&best);
             // Small gains in Laplace's evidence make for worse predictions.
             let needed = if self.noise.is_some() { SAME_HEIGHT } else { other.clear_gain() };
-            if gain <= needed {
+            if gain <= needed || gain.is_nan() {
                 return Ok(Maximum { steps: other.steps, ..best });
             }
             best = other;

@@ -65,7 +65,8 @@ impl Units {
         let noise_precision = noise_scale.powi(-2);
         if !(all_finite(mean.as_slice())
             && all_finite(root.as_slice())
-            && noise_precision.is_normal())
+            && noise_precision.is_normal()
+            && !maximum.log_evidence.is_nan())
         {
             return Err(crate::data::overflow());
         }

@@ -54,6 +54,8 @@ pub struct Gathered {
 impl<'a, L: Link> Remainder<'a, L> {
     pub fn new(likelihood: &'a Likelihood<'a, L>, expansion: &'a Expansion) -> Result<Self> {
         let (design, point) = (&likelihood.design, expansion.point.as_slice());
+        let rows = design.x.rows();
+        crate::ensure_room(6.0 * rows as f64, || format!("subsampling from {rows} rows"))?;
         let inverse = linalg::invert_lower(&expansion.lower)?.transpose();
         let root = Root::new(&inverse, Shape::Upper, design.x)?;
         let radius = (point.len() as f64).sqrt() + RADIUS_MARGIN;
