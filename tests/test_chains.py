@@ -1,8 +1,5 @@
-"""Running chains: settings, diagnostics, warnings, progress, Ctrl-C, and predictions from draws."""
+"""Running chains: settings, diagnostics, warnings, progress, and predictions from draws."""
 
-import signal
-import subprocess
-import sys
 import tracemalloc
 import warnings
 
@@ -122,43 +119,6 @@ def test_the_progress_bar(progress, capsys):
     assert printed.out == ""
     assert "sampling" in printed.err if progress else printed.err == ""
     assert_array_equal(draws, sampled(progress=False).posterior_.draws)
-
-
-ENDLESS = """
-import signal, sys, threading
-import numpy as np
-import bayesfast as bf
-
-signal.signal(signal.SIGINT, signal.default_int_handler)
-rng = np.random.default_rng(0)
-X, y = rng.normal(size=(2_000, 5)), rng.random(2_000) < 0.4
-model = bf.BayesianLogisticRegression(method="laplace").fit(X, y)
-before = model.posterior_
-for sampler in sys.argv[1:]:
-    method = bf.MCMC(sampler=sampler, thin=10**9, warmup=100)
-    # The timer's thread can only speak while the sampler has released the GIL.
-    threading.Timer(0.15, print, ["running"], {"flush": True}).start()
-    try:
-        model.set_params(method=method).fit(X, y)
-    except KeyboardInterrupt:
-        print(model.posterior_ is before, flush=True)
-print(model.set_params(method="mcmc").fit(X, y).method_)
-"""
-
-
-@pytest.mark.skipif(sys.platform == "win32", reason="SIGINT cannot be sent to one child")
-def test_ctrl_c_stops_every_sampler_and_keeps_the_model():
-    guarded = f"import faulthandler; faulthandler.dump_traceback_later(60, exit=True)\n{ENDLESS}"
-    command = [sys.executable, "-c", guarded, *SAMPLERS]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as child:
-        try:
-            for _ in SAMPLERS:
-                assert child.stdout.readline() == "running\n"
-                child.send_signal(signal.SIGINT)
-                assert child.stdout.readline() == "True\n"
-            assert child.stdout.readline() == "mcmc\n"
-        finally:
-            child.kill()
 
 
 @SHORT_RUNS

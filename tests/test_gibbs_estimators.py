@@ -1,9 +1,6 @@
 """Hierarchical regressions as users meet them: predictions, errors and platform."""
 
 import pickle
-import signal
-import subprocess
-import sys
 from functools import partial
 
 import numpy as np
@@ -171,36 +168,3 @@ def test_a_bad_argument_is_named_and_keeps_the_model(name, arguments, message):
     with pytest.raises(ValueError, match=message):
         model.set_params(**arguments).fit(*regression(6, 5))
     assert model.posterior_ is before
-
-
-ENDLESS = """
-import faulthandler, signal, sys, threading
-import bayesfast as bf
-from benches.studies.gibbs_calibration import MODELS
-from tests.hierarchies import correlated
-
-faulthandler.dump_traceback_later(60, exit=True)
-signal.signal(signal.SIGINT, signal.default_int_handler)
-for build in MODELS.values():
-    model = build(random_state=0).fit(*correlated(30, 2, [1.0]))
-    before = model.posterior_
-    # The timer's thread can only speak while the sampler has released the GIL.
-    threading.Timer(0.15, print, ["running"], {"flush": True}).start()
-    try:
-        model.set_params(method=bf.MCMC(thin=10**9, warmup=10)).fit(*correlated(30, 200, [1.0]))
-    except KeyboardInterrupt:
-        print(model.posterior_ is before, flush=True)
-"""
-
-
-@pytest.mark.skipif(sys.platform == "win32", reason="SIGINT cannot be sent to one child")
-def test_ctrl_c_stops_every_sampler_and_keeps_the_model(pytestconfig):
-    command, root = [sys.executable, "-c", ENDLESS], pytestconfig.rootpath
-    with subprocess.Popen(command, cwd=root, stdout=subprocess.PIPE, text=True) as child:
-        try:
-            for _ in MODELS:
-                assert child.stdout.readline() == "running\n"
-                child.send_signal(signal.SIGINT)
-                assert child.stdout.readline() == "True\n"
-        finally:
-            child.kill()

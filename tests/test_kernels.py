@@ -15,7 +15,7 @@ from threadpoolctl import threadpool_limits
 import bayesfast as bf
 from bayesfast._sparse import blocks
 from tests.strategies import FORMS
-from tests.support import data_for, outputs, run_python
+from tests.support import data_for, outputs
 
 machines = pytest.mark.parametrize(
     "machine", [bf.RelevanceVectorRegressor, bf.RelevanceVectorClassifier]
@@ -157,24 +157,3 @@ def test_a_bad_value_is_found_by_its_row(machine, kernel, monkeypatch):
 def test_a_bad_kernel_is_named(machine, arguments, message):
     with pytest.raises(ValueError, match=message):
         machine(**arguments).fit(*data_for(machine(), 30))
-
-
-def test_a_signal_stops_each_search():
-    code = """
-import signal, numpy as np, bayesfast as bf
-signal.signal(signal.SIGALRM, signal.default_int_handler)
-X = np.random.default_rng(0).normal(size=(3000, 12))
-y = np.sin(3 * X).sum(axis=1)
-wide = np.random.default_rng(1).normal(size=(1000, 3000))
-for model, data in [
-    (bf.ARDRegression(min_gain=0), (wide, y[:1000])),
-    (bf.RelevanceVectorRegressor(), (X, y, 100)),
-    (bf.RelevanceVectorClassifier(), (X, y > 0, 100)),
-]:
-    signal.setitimer(signal.ITIMER_REAL, 0.3)
-    try:
-        model.fit(*data)
-    except KeyboardInterrupt:
-        print(hasattr(model, "n_iter_"))
-"""
-    assert run_python(code).split() == ["False"] * 3

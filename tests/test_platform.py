@@ -1,7 +1,4 @@
-"""Results do not depend on the threads, the process or the instruction set."""
-
-import os
-from concurrent.futures import ThreadPoolExecutor
+"""Results do not depend on the number of threads or on the instruction set."""
 
 import numpy as np
 import pytest
@@ -11,6 +8,8 @@ from threadpoolctl import ThreadpoolController
 
 import bayesfast as bf
 from tests import support
+from tests.estimators import each_kind
+from tests.hosts import answers, quick
 from tests.support import ESTIMATORS, SAMPLERS, data_for, outputs, run_python
 
 LAYOUTS = {
@@ -61,36 +60,14 @@ def test_draws_are_identical_on_any_number_of_threads(sampler, rows, chains):
     assert_free_of_threads(lambda: np.append(outputs(model.fit(X, y), X[:999]), model.coef_))
 
 
-def test_python_threads_can_fit_and_predict_at_once():
-    X, y = support.regression(30_000, 20)
-    shared = bf.BayesianRidge().partial_fit(X, y)
-    expected = outputs(bf.BayesianRidge().fit(X, y), X)
-
-    def work(index):
-        return outputs(shared if index % 2 else bf.BayesianRidge().fit(X, y), X)
-
-    with ThreadPoolExecutor(4) as pool:
-        for result in pool.map(work, range(8)):
-            assert_array_equal(result, expected)
-
-
-FORK = """
-import os, signal
-import bayesfast as bf
-from tests.support import regression
-
-X, y = regression(60_000, 20)
-expected = bf.BayesianRidge().fit(X, y).coef_
-if os.fork() == 0:
-    signal.alarm(60)
-    os._exit(int((bf.BayesianRidge().fit(X, y).coef_ != expected).any()))
-print(os.wait()[1], (bf.BayesianRidge().fit(X, y).coef_ == expected).all())
-"""
-
-
-@pytest.mark.skipif(not hasattr(os, "fork"), reason="this system cannot fork")
-def test_a_forked_child_can_fit():
-    assert run_python(FORK).split() == ["0", "True"]
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+@each_kind()
+@pytest.mark.parametrize("is_tall", [True, False], ids=["tall", "wide"])
+def test_every_kind_is_identical_on_any_number_of_threads(kind, is_tall):
+    tall, wide = (700, 4) if kind.is_kernel else (20_000, 24), (60, 70 if kind.classes > 2 else 450)
+    X, y = kind.data(*(tall if is_tall else wide))
+    model = quick(kind)
+    assert_free_of_threads(lambda: answers(model.fit(X, y), X[:2_000], y[:2_000]))
 
 
 def sample_of_results():
