@@ -92,7 +92,7 @@ pub fn take_transposed<'py>(
     let rows = rows.unwrap_or_else(|| (0..x.rows()).collect());
     let columns = columns.unwrap_or_else(|| (0..x.columns()).collect());
     let shape = (columns.len(), rows.len());
-    filled(py, shape, |[out]| sparse::take(&x, &rows, &columns, out))?[0].reshape(shape)
+    filled(py, shape, |[out]| x.take(&rows, &columns, out))?[0].reshape(shape)
 }
 
 #[derive(FromPyObject)]

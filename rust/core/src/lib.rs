@@ -16,6 +16,7 @@ pub mod mcmc;
 pub mod parallel;
 pub mod posterior;
 pub mod prior;
+mod secants;
 pub mod sparse;
 mod special;
 mod stored;

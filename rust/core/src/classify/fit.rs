@@ -13,7 +13,7 @@ use crate::prior::PrecisionRoot;
 use crate::{Error, Result, Vector, with_link};
 
 /// The weak prior's standard deviation, in log-odds for each unit of a standardised column.
-const WEAK_DEVIATION: f64 = 2.5;
+pub const WEAK_DEVIATION: f64 = 2.5;
 
 pub enum PriorChoice {
     Weak,

@@ -5,6 +5,7 @@
 
 mod binary;
 mod cases;
+mod family;
 mod fit;
 mod learning;
 mod model;
@@ -12,7 +13,6 @@ mod newton;
 mod prior;
 mod question;
 mod recursive;
-mod secants;
 mod softmax;
 mod solver;
 mod streamed;
@@ -23,8 +23,10 @@ mod wide;
 pub use binary::{Approximation, Link, Logit, Probit, log_odds, log_odds_of_draws, probabilities};
 pub use binary::{leave_one_out, log_likelihoods};
 pub use cases::Cases;
+pub use family::Family;
+pub(crate) use fit::WEAK_DEVIATION;
 pub use fit::{Approximate, Classifier, PriorChoice};
-pub use question::{Answer, Family, Question, Source};
+pub use question::{Answer, Question, Source};
 pub(crate) use softmax::Averaging;
 pub use softmax::{class_probabilities, class_probabilities_of_draws, leave_one_out_of_classes};
 pub use solver::Method;

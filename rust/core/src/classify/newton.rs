@@ -7,9 +7,11 @@
 use super::model::Model;
 use super::prior::Prior;
 use super::question::{Order, Query, Range, Sums};
-use super::secants::Secants;
 use super::solver::too_collinear;
+use crate::kernels::dot;
 use crate::{Error, Matrix, Result, Vector, linalg};
+
+type Secants = crate::secants::Secants<20>;
 
 /// Each subsample is this many times smaller than the next.
 const THINNING: usize = 8;
@@ -44,7 +46,21 @@ pub struct Expansion {
 
 impl Expansion {
     pub fn step(&self) -> Vector {
-        Secants::default().step(&self.lower, &self.gradient)
+        self.corrected_step(&Secants::default())
+    }
+
+    /// H⁻¹g, once the factor has been scaled to the latest secant and corrected by them all.
+    fn corrected_step(&self, secants: &Secants) -> Vector {
+        let solve = |step: &mut [f64]| {
+            linalg::solve_factored(&self.lower, step);
+            if let Some(latest) = secants.latest() {
+                let mut whitened = latest.fall.clone();
+                linalg::solve_lower(&self.lower, &mut whitened);
+                let scale = latest.curvature / dot(&whitened, &whitened);
+                step.iter_mut().for_each(|value| *value *= scale);
+            }
+        };
+        secants.step(self.gradient.as_slice(), solve).into()
     }
 }
 
@@ -106,7 +122,7 @@ impl Newton<'_> {
         let (mut secants, mut slow_steps, mut iterations) = (Secants::default(), 0, 0);
         let (mut previous, mut previous_exact) = (f64::INFINITY, f64::INFINITY);
         loop {
-            let step = secants.step(&here.lower, &here.gradient);
+            let step = here.corrected_step(&secants);
             let distance = step.dot(&here.gradient).max(0.0).sqrt();
             let size = step.component_mul(&self.reach).amax();
             // A subsample need only get closer than its own sampling error.
@@ -140,7 +156,9 @@ impl Newton<'_> {
                     (here, secants, exact) = (next, Secants::default(), true)
                 }
                 Some(next) => {
-                    secants.add(&next.point - &here.point, &here.gradient - &next.gradient);
+                    let (moved, fall) =
+                        (&next.point - &here.point, &here.gradient - &next.gradient);
+                    secants.add(moved.data.into(), fall.data.into());
                     (here, exact) = (Expansion { lower: here.lower, ..next }, false);
                 }
                 None if exact => return Ok(Mode { expansion: here, iterations, converged: false }),

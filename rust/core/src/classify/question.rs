@@ -2,10 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Cases;
-use super::binary::{Likelihood, Link};
+use super::binary::Likelihood;
 use super::softmax::Softmax;
 use super::survey::Survey;
+use super::{Cases, Family};
 use crate::data::{Block, Dataset, Design, Pass};
 use crate::kernels::{Panel, add_scaled};
 use crate::{Error, Matrix, Result, linalg, with_link};
@@ -17,25 +17,6 @@ pub trait Source: Sync {
 
     fn in_memory(&self) -> Option<Cases<'_>> {
         None
-    }
-}
-
-#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
-pub enum Family {
-    Logit,
-    Probit,
-    /// With this many classes.
-    Softmax(usize),
-}
-
-impl Family {
-    pub fn classes(self) -> usize {
-        with_link!(self, _L => 2, classes => classes)
-    }
-
-    pub(super) fn log_odds_per_unit(self) -> f64 {
-        // The difference of two classes' coefficients has twice the variance of either.
-        with_link!(self, L => L::LOG_ODDS_PER_UNIT, _ => std::f64::consts::SQRT_2)
     }
 }
 

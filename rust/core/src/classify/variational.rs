@@ -147,8 +147,7 @@ impl Variational<'_> {
         prior.add_precision(&mut precision)?;
         prior.log_kernel(start.as_slice(), offset.as_mut_slice());
         let Some(lower) = linalg::sound_cholesky(precision, 1e-13)? else { return Ok(None) };
-        linalg::solve_lower(&lower, offset.as_mut_slice());
-        linalg::solve_lower_transposed(&lower, offset.as_mut_slice());
+        linalg::solve_factored(&lower, offset.as_mut_slice());
         let (mean, root) = (start + &offset, linalg::invert_lower(&lower)?.transpose());
 
         let query = Query::Expect { root: root.clone(), order: self.order.clone() };
@@ -201,8 +200,7 @@ fn extrapolate(here: &Iterate, history: &VecDeque<Change>) -> Result<Vector> {
     if let Some(lower) = linalg::cholesky(lower)? {
         let mut shares: Vec<f64> =
             history.iter().map(|change| change.whitened_step.dot(&here.whitened_step)).collect();
-        linalg::solve_lower(&lower, &mut shares);
-        linalg::solve_lower_transposed(&lower, &mut shares);
+        linalg::solve_factored(&lower, &mut shares);
         history
             .iter()
             .zip(shares)

@@ -43,7 +43,7 @@ pub fn fit(
     if data.weights.counted == data.x.rows() {
         return fit_counted(classifier, cases, model, deviations);
     }
-    let rows = Vec::from_iter((0..data.x.rows()).filter(|&row| data.weights.get(row) > 0.0));
+    let rows = Vec::from_iter(data.counted_rows());
     let pick = |values: Values| Vec::from_iter(rows.iter().map(|&row| values.get(row)));
     let (y, weights, offset) = (pick(data.y), data.weights.values.map(pick), offset.map(pick));
     let mut kept = OwnedRows::like(data.x);

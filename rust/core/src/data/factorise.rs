@@ -7,9 +7,9 @@
 //!
 //! Z is found by substitution. Multiplying X by U⁻¹ would cancel terms far larger than X itself.
 
-use super::{Design, Pass, Weights};
+use super::{Design, Pass, Weights, ensure_squarable};
 use crate::kernels::{self, Panel, Upcoming};
-use crate::{Matrix, Result, Vector, ensure, ensure_room, linalg};
+use crate::{Matrix, Result, Vector, ensure_room, linalg};
 
 /// Columns whose rounding errors the factorisation would magnify by more than this are refined.
 const MAGNIFICATION_LIMIT: f64 = 1e4;
@@ -79,11 +79,8 @@ fn cross_products(design: &Design, weights: &Weights) -> Result<Matrix> {
 fn ensure_no_underflow(gram: &Matrix, design: &Design) -> Result<()> {
     for index in usize::from(design.ones)..design.width() {
         let column = index - usize::from(design.ones);
-        ensure!(
-            gram[(index, index)] > 1e-280 || gram.column(index).amax() == 0.0,
-            "{} varies by too little for float64 to square (under 1e-140); rescale it",
-            design.describe(column)
-        );
+        let holds = gram[(index, index)] > 1e-280 || gram.column(index).amax() == 0.0;
+        ensure_squarable(holds, || design.describe(column))?;
     }
     Ok(())
 }

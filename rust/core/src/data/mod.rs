@@ -56,6 +56,11 @@ impl<'a> Dataset<'a> {
         Ok(Self { x, y, weights: Weights::new(weights, x.rows())? })
     }
 
+    /// The rows that have a weight above zero.
+    pub(crate) fn counted_rows(&self) -> impl Iterator<Item = usize> {
+        (0..self.x.rows()).filter(|&row| self.weights.get(row) > 0.0)
+    }
+
     /// Finds the value that made a pass give NaN or infinity. Only failures pay for this search.
     pub(crate) fn explain_non_finite(&self) -> Error {
         self.ensure_usable().err().unwrap_or_else(overflow)
@@ -73,6 +78,16 @@ pub(crate) fn ensure_room_for_columns(width: usize) -> Result<()> {
 
 pub(crate) fn overflow() -> Error {
     Error::Invalid("the calculation overflowed float64; rescale X, y or sample_weight".into())
+}
+
+/// Unless `holds`, refuses the column as one whose squares underflow.
+pub(crate) fn ensure_squarable(holds: bool, column: impl FnOnce() -> String) -> Result<()> {
+    ensure!(
+        holds,
+        "{} varies by too little for float64 to square (under {SMALLEST:e}); rescale it",
+        column()
+    );
+    Ok(())
 }
 
 pub(crate) fn is_usable(value: f64) -> bool {

@@ -2,9 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Dataset, Design, Pass, SMALLEST};
+use super::{Dataset, Design, Pass, SMALLEST, ensure_squarable};
+use crate::Result;
 use crate::kernels::Moments;
-use crate::{Result, ensure};
 
 /// A column's weighted mean and standard deviation.
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
@@ -32,6 +32,12 @@ impl Spread {
             _ if intercept && !self.is_constant() => self.deviation,
             size => size,
         }
+    }
+
+    /// What standardises the column; zero if it has nothing to say.
+    pub fn multiplier(&self, intercept: bool) -> f64 {
+        let silent = if intercept { self.is_constant() } else { self.root_mean_square() == 0.0 };
+        if silent { 0.0 } else { self.scale(intercept).recip() }
     }
 }
 
@@ -92,11 +98,9 @@ pub fn summarise_moments(
         if !(squares.is_finite() && super::is_usable(origin.abs() + greatest - least)) {
             return Err(data.explain_non_finite());
         }
-        ensure!(
-            least == greatest || greatest - least > SMALLEST,
-            "{} varies by too little for float64 to square (under 1e-140); rescale it",
+        ensure_squarable(least == greatest || greatest - least > SMALLEST, || {
             design.describe(column)
-        );
+        })?;
         let offset = sum / weight;
         let variance = (squares / weight - offset * offset).max(0.0);
         // Only a column that sits at its two extremes attains the Bhatia–Davis bound.

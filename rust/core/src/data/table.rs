@@ -160,6 +160,27 @@ impl<'a> Table<'a> {
         parallel::reduce(out.chunks_mut(per_task * self.columns).enumerate(), copy, drop)
     }
 
+    /// Writes the listed rows and columns in column order.
+    pub fn take(&self, rows: &[usize], columns: &[usize], out: &mut [f64]) -> Result<()> {
+        self.ensure_usable()?;
+        let inside = |list: &[usize], size| list.iter().all(|&index| index < size);
+        ensure!(
+            inside(rows, self.rows()) && inside(columns, self.columns()),
+            "no such row or column in X"
+        );
+        let mut places = vec![None; self.columns()];
+        columns.iter().enumerate().for_each(|(place, &column)| places[column] = Some(place));
+        for (slot, &row) in rows.iter().enumerate() {
+            self.each_entry(row, |column, value| {
+                places[column].into_iter().for_each(|place| out[place * rows.len() + slot] = value);
+            });
+            if slot % 64 == 0 {
+                parallel::check_interrupt()?;
+            }
+        }
+        Ok(())
+    }
+
     /// Writes the rows, less `origin`, to the panel's columns from `first` on.
     pub(super) fn fill(&self, rows: Range<usize>, origin: &[f64], panel: &mut Panel, first: usize) {
         let Storage::Columns(columns) = &self.storage else {

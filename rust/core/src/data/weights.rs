@@ -52,17 +52,10 @@ impl<'a> Weights<'a> {
         weights.read(start, 0.0, &mut buffer[..rows]);
         Some(buffer)
     }
-
-    pub fn ensure_some(&self) -> Result<()> {
-        ensure_counted(self.counted)
-    }
 }
 
 /// Refuses data with no row of weight above zero.
 pub fn ensure_counted(rows: usize) -> Result<()> {
-    crate::ensure!(
-        rows > 0,
-        "sample_weight is zero for every row; at least one must be above zero"
-    );
+    ensure!(rows > 0, "sample_weight is zero for every row; at least one must be above zero");
     Ok(())
 }

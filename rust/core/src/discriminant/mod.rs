@@ -7,7 +7,7 @@
 mod columns;
 mod density;
 mod evidence;
-mod loo;
+mod leave_out;
 mod pass;
 mod pooled;
 mod posterior;

@@ -48,7 +48,7 @@ pub fn summarise(
 /// Reading a class about one of its rows leaves exact zeros in a column that is constant in it.
 fn about_first_rows<'a>(data: &Dataset<'a>, classes: usize) -> Vec<Design<'a>> {
     let (mut firsts, mut missing) = (vec![None; classes], classes);
-    for row in (0..data.x.rows()).filter(|&row| data.weights.get(row) > 0.0) {
+    for row in data.counted_rows() {
         let first = &mut firsts[data.y.get(row) as usize];
         missing -= usize::from(first.is_none());
         first.get_or_insert(row);
@@ -168,7 +168,7 @@ fn refine(data: &Dataset, summaries: &mut [Option<ClassSummary>]) -> Result<()> 
         return Ok(());
     }
     let mut members = vec![Vec::new(); summaries.len()];
-    for row in (0..data.x.rows()).filter(|&row| data.weights.get(row) > 0.0) {
+    for row in data.counted_rows() {
         let class = data.y.get(row) as usize;
         if lacks(&summaries[class]) {
             members[class].push(row);

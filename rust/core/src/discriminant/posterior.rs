@@ -149,8 +149,7 @@ fn diagonal(summaries: &ClassSummaries, columns: &Columns, weights: &[f64]) -> S
         }
     }
     let score = |strength: f64| -> f64 {
-        let of_class =
-            |class: usize| &squares.as_slice()[class * columns.size()..][..columns.size()];
+        let of_class = |class| linalg::column_of(&squares, class);
         (0..weights.len()).map(|k| evidence_by_column(of_class(k), weights[k], strength)).sum()
     };
     let strength = best_multiple(0.0, MOST_OCTAVES, score);

@@ -17,12 +17,13 @@ use super::Columns;
 use super::conditional::Weighted;
 use super::hidden::hidden_variances;
 use super::prior::{Family, Global, Local, ShrinkagePrior};
-use super::quasi_newton::History;
 use crate::linear::{
     Hyperprior, LinearModel, LinearPosterior, Method, Reduced, Ridge, Settings, Summary, Update,
 };
 use crate::prior::PrecisionRoot;
 use crate::{Result, Vector, ensure, parallel};
+
+type History = crate::secants::Secants<8>;
 
 /// EM sends some variances to zero; they stop at this share of τ².
 const LEAST_VARIANCE: f64 = 1e-24;
@@ -107,11 +108,11 @@ impl Search<'_> {
         let mut point = self.evaluate(first)?.ok_or_else(crate::data::overflow)?;
         let (mut objectives, mut history) = (vec![point.objective], History::default());
         while objectives.len() < most {
-            let (before, is_plain) = (point.objective, history.is_empty());
+            let (before, is_plain) = (point.objective, history.latest().is_none());
             if let Some(new) = self.better(&point, &history)? {
                 let moves = new.variances.iter().zip(&point.variances).map(|(a, b)| (a / b).ln());
                 let falls = point.gradient.iter().zip(&new.gradient).map(|(a, b)| a - b);
-                history.record(moves.collect(), falls.collect());
+                history.add(moves.collect(), falls.collect());
                 objectives.push(new.objective);
                 point = new;
             }
@@ -127,7 +128,9 @@ impl Search<'_> {
 
     /// A higher point along the step that the history suggests.
     fn better(&self, point: &Point, history: &History) -> Result<Option<Point>> {
-        let step = history.step(&point.gradient, &point.weights);
+        let step = history.step(&point.gradient, |step| {
+            step.iter_mut().zip(&point.weights).for_each(|(value, weight)| *value /= weight);
+        });
         let least = LEAST_VARIANCE * point.scale.powi(2);
         for length in [1.0, 0.25] {
             parallel::check_interrupt()?;
@@ -228,13 +231,12 @@ fn gaussian_at(
 ) -> Result<Arc<LinearPosterior>> {
     let deviations = Vector::from_column_slice(variances).map(|v| noise * v.sqrt());
     let roots = problem.scales.component_div(&deviations);
-    let unused = Hyperprior { shape: 0.0, rate: 0.0 };
     let method = Method::Ridge(Ridge {
         prior_mean: Vector::zeros(problem.columns()),
         prior_precision: Some(PrecisionRoot::standardised(&roots, 1.0)),
         noise_precision: Some((noise * noise).recip()),
-        prior_hyperprior: unused,
-        noise_hyperprior: unused,
+        prior_hyperprior: Hyperprior::default(),
+        noise_hyperprior: Hyperprior::default(),
         standardize: false,
         update: Update::MacKay,
         tolerance: 0.0,

@@ -53,8 +53,7 @@ impl<'a> Weighted<'a> {
                     return Ok(None);
                 };
                 let mut mean = problem.overlaps.clone();
-                linalg::solve_lower(&lower, &mut mean);
-                linalg::solve_lower_transposed(&lower, &mut mean);
+                linalg::solve_factored(&lower, &mut mean);
                 let errors = problem.errors(&mean);
                 let penalty: f64 = mean.iter().zip(&variances).map(|(m, v)| m * m / v).sum();
                 let pivots = (0..mean.len()).map(|j| lower[(j, j)] * variances[j].sqrt());

@@ -8,7 +8,6 @@ mod driver;
 mod hidden;
 mod pairs;
 mod prior;
-mod quasi_newton;
 mod random;
 mod ridge;
 mod shrinkage;

@@ -9,6 +9,7 @@
 use std::borrow::Cow;
 
 use crate::kernels::{add_scaled, dispatch, dot, map_pairs};
+use crate::linalg::column_of;
 use crate::linear::Reduced;
 use crate::{Result, parallel};
 
@@ -76,11 +77,8 @@ impl<'a> Subset<'a> {
     pub fn add(&mut self, column: usize) {
         let (problem, before) = (self.problem, self.remainder.squares);
         let products = match &problem.gram {
-            Some(gram) => gram.as_slice()[column * gram.nrows()..][..gram.nrows()].into(),
-            None => {
-                let height = problem.rows.nrows();
-                problem.overlaps_with(&problem.rows.as_slice()[column * height..][..height]).into()
-            }
+            Some(gram) => column_of(gram, column).into(),
+            None => problem.overlaps_with(column_of(&problem.rows, column)).into(),
         };
         self.extend(column, products);
         self.restore_digits(before);

@@ -16,8 +16,8 @@ pub use decompose::{Eigen, left_singular, squared_singular_values, symmetric_eig
 pub use dependence::{Dependence, remove_dependence};
 pub use product::{gram, product};
 pub use triangular::{
-    absorb_columns, inverse_from_factor, invert_lower, log_determinant, solve_lower,
-    solve_lower_transposed,
+    absorb_columns, inverse_from_factor, invert_lower, log_determinant, solve_factored,
+    solve_lower, solve_lower_transposed,
 };
 
 use faer::{MatMut, MatRef};
@@ -55,6 +55,11 @@ fn view_mut(matrix: &mut Matrix) -> MatMut<'_, f64> {
 /// A matrix of zeros whose pages the system supplies only when they are written to.
 pub fn zeros(rows: usize, columns: usize) -> Matrix {
     Matrix::from_vec(rows, columns, vec![0.0; rows * columns])
+}
+
+#[inline]
+pub fn column_of(matrix: &Matrix, index: usize) -> &[f64] {
+    &matrix.as_slice()[index * matrix.nrows()..][..matrix.nrows()]
 }
 
 /// Multiplies row i by `factors[i]`.

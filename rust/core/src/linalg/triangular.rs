@@ -40,6 +40,12 @@ pub fn solve_lower_transposed(lower: &Matrix, vectors: &mut [f64]) {
     }
 }
 
+/// Overwrites each vector in `vectors` with (L Lᵀ)⁻¹ times it.
+pub fn solve_factored(lower: &Matrix, vectors: &mut [f64]) {
+    solve_lower(lower, vectors);
+    solve_lower_transposed(lower, vectors);
+}
+
 fn as_columns(vectors: &mut [f64], size: usize) -> MatMut<'_, f64> {
     let count = vectors.len() / size;
     MatMut::from_column_major_slice_mut(vectors, size, count)

@@ -26,7 +26,8 @@ pub struct Gaussian {
     #[serde(with = "crate::stored")]
     pub(super) centred_mean: Vector,
     pub(super) covariance: Covariance,
-    /// The root of a covariance that is given by its inverse. It costs O(d³), so single rows and draws do without it.
+    /// The root of a covariance that is given by its inverse. It costs O(d³), so single rows and
+    /// draws do without it.
     #[serde(skip)]
     inverse: OnceLock<Matrix>,
 }

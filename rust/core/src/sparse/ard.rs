@@ -82,7 +82,7 @@ impl Ard {
             stopping: self.stopping,
         };
         let floor = (data.least_residual() / units.target_scale.powi(2), observations);
-        let targets = problem.targets * multiplier(&data.target, data.intercept);
+        let targets = problem.targets * data.target.multiplier(data.intercept);
         let mut likelihood = LeastSquares::new(problem.dictionary, squares, targets, floor);
         let mut best = search.run(&mut likelihood)?;
         // Columns that matter only in their difference, as a start and an end do, look useless alone.
@@ -107,14 +107,8 @@ fn misses_signal(squares: f64, full: f64, rank: usize, observations: f64) -> boo
     squares - full > by_chance * (full / spare).max(1e-20)
 }
 
-/// What standardises a column; zero for one that has nothing to say.
-pub(super) fn multiplier(column: &Spread, intercept: bool) -> f64 {
-    let silent = if intercept { column.is_constant() } else { column.root_mean_square() == 0.0 };
-    if silent { 0.0 } else { column.scale(intercept).recip() }
-}
-
 fn multipliers(data: &Description) -> Vec<f64> {
-    data.columns.iter().map(|column| multiplier(column, data.intercept)).collect()
+    data.columns.iter().map(|column| column.multiplier(data.intercept)).collect()
 }
 
 pub(super) fn centres(columns: &[Spread], intercept: bool) -> Vector {

@@ -2,12 +2,11 @@
 //! s = φᵀφ − φᵀΦΣΦᵀφ and q = φᵀr, and then steps among the best of them and the kept columns Φ.
 
 use super::column::{Column, Move};
-use super::dictionary::column_of;
 use super::likelihood::{Expansion, Kept, Likelihood, Survey};
 use super::sequential::Search;
 use super::sweep::Sweep;
 use crate::kernels::dot;
-use crate::linalg::{self, transposed};
+use crate::linalg::{self, column_of, transposed};
 use crate::{Result, ensure_room, parallel};
 
 /// Under an expansion that moves, and so must weight them again and again, and under a fixed one.

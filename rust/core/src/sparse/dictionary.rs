@@ -2,7 +2,7 @@
 //! ΦᵀΦ is never formed.
 
 use crate::data::DualRows;
-use crate::linalg::{self, transposed};
+use crate::linalg::{self, column_of, transposed};
 use crate::{Matrix, Result};
 
 pub trait Dictionary {
@@ -42,10 +42,6 @@ impl Dictionary for DualRows {
     fn overlaps(&self, vectors: &Matrix) -> Result<Matrix> {
         self.transposed_times(vectors)
     }
-}
-
-pub fn column_of(matrix: &Matrix, index: usize) -> &[f64] {
-    &matrix.as_slice()[index * matrix.nrows()..][..matrix.nrows()]
 }
 
 /// The columns of `matrix`, and then those in `more`.

@@ -5,12 +5,12 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::ard::{centres, multiplier};
-use super::dictionary::column_of;
-use crate::data::{Dataset, Design, DualRows, Spread, Table, summarise_columns};
+use super::ard::centres;
+use crate::data::{Dataset, Design, DualRows, Spread, Table, ensure_counted, summarise_columns};
 use crate::kernels::{dispatch, dot, map_pairs};
+use crate::linalg::{self, column_of};
 use crate::posterior::all_finite;
-use crate::{Matrix, Result, Vector, ensure, linalg, parallel};
+use crate::{Matrix, Result, Vector, ensure, parallel};
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
@@ -41,8 +41,7 @@ pub struct Kernel {
 
 impl Kernel {
     pub fn new(formula: Formula, width: Width, data: &Dataset) -> Result<Self> {
-        ensure!(data.x.rows() > 0, "X has 0 sample(s), but at least 2 are needed");
-        data.weights.ensure_some()?;
+        ensure_some_rows(data)?;
         data.ensure_usable()?;
         let summaries = summarise_columns(&Design::centred(data.x, None, &data.weights), data)?;
         let columns: Vec<_> = summaries.iter().map(|column| column.spread).collect();
@@ -74,11 +73,7 @@ impl Kernel {
             for (index, products) in out.chunks_exact_mut(x.rows()).enumerate() {
                 self.formula.apply(products, &lengths, column_of(&points, index));
             }
-            ensure!(
-                all_finite(out),
-                "the kernel overflowed float64; rescale X, or lower gamma or degree"
-            );
-            Ok(())
+            ensure_no_overflow(all_finite(out))
         };
         parallel::reduce(out.chunks_mut(per_task * x.rows()).enumerate(), fill, drop)
     }
@@ -106,7 +101,7 @@ impl Width {
                 if total > 0.0 { total.recip() } else { 1.0 }
             }
             Self::Standardised => {
-                let each: Vec<_> = columns.iter().map(|column| multiplier(column, true)).collect();
+                let each: Vec<_> = columns.iter().map(|column| column.multiplier(true)).collect();
                 let varying = each.iter().filter(|&&multiplier| multiplier > 0.0).count();
                 return Vector::from(each) / (varying.max(1) as f64).sqrt();
             }
@@ -159,20 +154,12 @@ fn squared_lengths(rows: &DualRows) -> Vec<f64> {
     }
 }
 
-/// Writes the listed rows and columns of X in column order.
-pub fn take(x: &Table, rows: &[usize], columns: &[usize], out: &mut [f64]) -> Result<()> {
-    x.ensure_usable()?;
-    let inside = |list: &[usize], size| list.iter().all(|&index| index < size);
-    ensure!(inside(rows, x.rows()) && inside(columns, x.columns()), "no such row or column in X");
-    let mut places = vec![None; x.columns()];
-    columns.iter().enumerate().for_each(|(place, &column)| places[column] = Some(place));
-    for (slot, &row) in rows.iter().enumerate() {
-        x.each_entry(row, |column, value| {
-            places[column].into_iter().for_each(|place| out[place * rows.len() + slot] = value);
-        });
-        if slot % 64 == 0 {
-            parallel::check_interrupt()?;
-        }
-    }
+pub(super) fn ensure_some_rows(data: &Dataset) -> Result<()> {
+    ensure!(data.x.rows() > 0, "X has 0 sample(s), but at least 2 are needed");
+    ensure_counted(data.weights.counted)
+}
+
+pub(super) fn ensure_no_overflow(is_finite: bool) -> Result<()> {
+    ensure!(is_finite, "the kernel overflowed float64; rescale X, or lower gamma or degree");
     Ok(())
 }

@@ -3,11 +3,12 @@
 
 use std::collections::HashMap;
 
-use super::dictionary::{Dictionary, column_of, extended, penalised_factor};
+use super::dictionary::{Dictionary, extended, penalised_factor};
 use super::likelihood::{Expansion, Kept, Likelihood, Survey, add_combination, newton_step};
 use crate::classify::probabilities;
 use crate::kernels::{add_scaled, dispatch, dot};
-use crate::{Matrix, Result, Vector, linalg, parallel};
+use crate::linalg::{self, column_of};
+use crate::{Matrix, Result, Vector, parallel};
 
 /// The squared distance from the mode, in posterior standard deviations, at which Newton stops.
 const SETTLED: f64 = 1e-12;

@@ -2,8 +2,9 @@
 
 use std::collections::HashMap;
 
-use super::dictionary::{Dictionary, column_of, extended, penalised_factor};
+use super::dictionary::{Dictionary, extended, penalised_factor};
 use super::likelihood::{Expansion, Kept, Likelihood, Survey, add_combination, newton_step};
+use crate::linalg::column_of;
 use crate::{Matrix, Result, Vector};
 
 /// Columns whose products are remembered, for each that is kept: deleted ones often come back.

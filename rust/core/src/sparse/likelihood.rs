@@ -4,9 +4,9 @@
 //!
 //! where the rows of Φ and r are weighted, and the intercept has been projected out.
 
-use super::dictionary::column_of;
 use crate::kernels::{add_scaled, dot};
-use crate::{Matrix, Result, Vector, linalg};
+use crate::linalg::{self, column_of};
+use crate::{Matrix, Result, Vector};
 
 /// The columns in the model, and the ratio ρ of each one's prior precision to the noise precision.
 #[derive(Clone, Default)]

@@ -4,22 +4,19 @@
 use std::collections::HashSet;
 use std::f64::consts::TAU;
 
-use super::ard::{Ard, Problem, centres, multiplier};
+use super::ard::{Ard, Problem, centres};
 use super::dictionary::Dictionary;
-use super::kernel::{Kernel, take};
+use super::kernel::{Kernel, ensure_no_overflow, ensure_some_rows};
 use super::laplace::Laplace;
 use super::sequential::{Search, Stopping};
 use super::solution::{Layout, SparsePosterior, Units};
 use super::toll::Toll;
-use crate::classify::{self, Cases, Family, Method, PriorChoice};
-use crate::data::{Dataset, SMALLEST, Spread, Table};
+use crate::classify::{self, Cases, Family, Method, PriorChoice, WEAK_DEVIATION};
+use crate::data::{Dataset, SMALLEST, Spread, Table, ensure_squarable};
 use crate::kernels::{dispatch, dot};
 use crate::linear::{Description, Hyperprior, distinct_among_repeats};
 use crate::prior::PrecisionRoot;
 use crate::{Matrix, Result, Vector, ensure, ensure_room, linalg, parallel};
-
-/// The widest prior that a classifier prefers for a standardised column, in log-odds.
-const WEAK_DEVIATION: f64 = 2.5;
 
 #[derive(Clone, Copy)]
 pub struct Machine<'a> {
@@ -45,10 +42,7 @@ impl Machine<'_> {
         let (mut dictionary, columns) = self.standardised_kernel(data)?;
         let (weights, mut targets) = weights_and_targets(data);
         let range = targets.max() - targets.min();
-        ensure!(
-            range == 0.0 || range > SMALLEST,
-            "y varies by too little for float64 to square (under 1e-140); rescale it"
-        );
+        ensure_squarable(range == 0.0 || range > SMALLEST, || "y".into())?;
         let target =
             centre(targets.as_mut_slice(), weights.as_slice(), data.weights.total, self.intercept);
         if data.weights.values.is_some() {
@@ -150,7 +144,7 @@ impl Machine<'_> {
                 column.fill(0.0);
             }
             let spread = centre(column, weights, data.weights.total, self.intercept);
-            let multiplier = multiplier(&spread, self.intercept);
+            let multiplier = spread.multiplier(self.intercept);
             dispatch!(|_simd| column.iter_mut().for_each(|value| *value *= multiplier));
             spread
         };
@@ -160,15 +154,13 @@ impl Machine<'_> {
             Ok(group.chunks_exact_mut(size).zip(offered).map(standardise).collect::<Vec<_>>())
         })?;
         let spreads = spreads.concat();
-        let finite = spreads.iter().all(|spread| spread.deviation.is_finite());
-        ensure!(finite, "the kernel overflowed float64; rescale X, or lower gamma or degree");
+        ensure_no_overflow(spreads.iter().all(|spread| spread.deviation.is_finite()))?;
         Ok((matrix, spreads))
     }
 
     fn kernel_matrix(&self, data: &Dataset) -> Result<Matrix> {
         let (x, size) = (data.x, data.x.rows());
-        ensure!(size > 0, "X has 0 sample(s), but at least 2 are needed");
-        data.weights.ensure_some()?;
+        ensure_some_rows(data)?;
         data.y.ensure_usable("y")?;
         let columns = x.columns();
         ensure!(
@@ -180,7 +172,7 @@ impl Machine<'_> {
         if let Some(kernel) = self.kernel {
             kernel.evaluate(x, x, matrix.as_mut_slice())?;
         } else {
-            take(x, &all, &all, matrix.as_mut_slice())?;
+            x.take(&all, &all, matrix.as_mut_slice())?;
         }
         Ok(matrix)
     }

@@ -18,7 +18,7 @@ mod sweep;
 mod toll;
 
 pub use ard::Ard;
-pub use kernel::{Formula, Kernel, Width, take};
+pub use kernel::{Formula, Kernel, Width};
 pub use machine::Machine;
 pub use sequential::Stopping;
 pub use solution::SparsePosterior;

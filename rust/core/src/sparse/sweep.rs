@@ -11,10 +11,9 @@
 //! rank-one update of the lower triangle.
 
 use super::column::Column;
-use super::dictionary::column_of;
 use super::likelihood::{Expansion, Kept};
 use crate::kernels::{dispatch, dot};
-use crate::linalg::{self, transposed};
+use crate::linalg::{self, column_of, transposed};
 use crate::{Matrix, Result};
 
 /// No step may raise the condition number of the kept columns' cross-products beyond about this.

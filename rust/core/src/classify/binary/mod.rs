@@ -18,21 +18,3 @@ pub use logit::Logit;
 pub use predict::{Approximation, log_odds, log_odds_of_draws, probabilities};
 pub use probit::Probit;
 pub(super) use target::{LINK_WORK, Posterior};
-
-/// Evaluates `$body` with the type `$name` standing for the family's link, or else `$softmax`.
-#[macro_export]
-macro_rules! with_link {
-    ($family:expr, $name:ident => $body:expr, $classes:pat => $softmax:expr) => {
-        match $family {
-            $crate::classify::Family::Logit => {
-                type $name = $crate::classify::Logit;
-                $body
-            }
-            $crate::classify::Family::Probit => {
-                type $name = $crate::classify::Probit;
-                $body
-            }
-            $crate::classify::Family::Softmax($classes) => $softmax,
-        }
-    };
-}

@@ -5,7 +5,7 @@
 
 #![allow(clippy::needless_range_loop)] // several arrays are indexed in step
 
-use super::logits::{Logits, Spread};
+use super::logits::{BlockLogits, Logits};
 use super::{nodes, pair_index, tempering};
 use crate::kernels::{Lanes, Pack, Panel, dispatch};
 use crate::{Matrix, Result};
@@ -32,7 +32,7 @@ impl Rule {
         Ok(Self { nodes: (!logits.is_point()).then(all).transpose()?, with_pairs })
     }
 
-    pub fn average(&self, spread: &Spread, out: &mut Averages) {
+    pub fn average(&self, spread: &BlockLogits, out: &mut Averages) {
         let classes = spread.means.columns();
         out.reshape(
             spread.means.rows(),
@@ -42,7 +42,7 @@ impl Rule {
     }
 
     #[inline(always)]
-    fn sweep<S: Lanes>(&self, simd: S, spread: &Spread, out: &mut Averages) {
+    fn sweep<S: Lanes>(&self, simd: S, spread: &BlockLogits, out: &mut Averages) {
         let (classes, zero) = (spread.means.columns(), Pack::splat(simd, 0.0));
         let [means, shifts, logits, lower, solved, sums] =
             [classes, classes, classes, classes * classes, classes * classes, out.columns()]

@@ -7,11 +7,11 @@
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use super::average::{Averages, Rule};
-use super::logits::{Logits, Spread};
+use super::logits::{BlockLogits, Logits};
 use super::{Averaging, likelihood, pair_index, pairs};
 use crate::data::{Dataset, Pass};
 use crate::kernels::Panel;
-use crate::posterior::{Gaussian, all_finite, ensure_finite};
+use crate::posterior::{Gaussian, ensure_finite};
 use crate::{Matrix, Result, Vector};
 
 /// Each row's log probability given the others; −∞ where they do not determine it.
@@ -27,13 +27,12 @@ pub fn leave_one_out(
     let as_fitted =
         Rule::new(if variational { &logits } else { &point }, likelihood::POINTS, true)?;
     let read = logits.reader(data.x)?;
-    let mut place_of = Vec::from_iter(0..classes);
-    place_of.sort_by_key(|&place| logits.order[place]);
+    let place_of = logits.places();
     let (finite, least_share) = (AtomicBool::new(true), posterior.least_share());
     let pass = Pass::quadratic_by_row(&design).repeated(classes * classes);
-    pass.map_rows([out], |block, [out], (spread, averages): &mut (Spread, Averages)| {
+    pass.map_rows([out], |block, [out], (spread, averages): &mut (BlockLogits, Averages)| {
         read(block, spread);
-        if !all_finite(spread.means.values(0)) || !all_finite(spread.variances.storage()) {
+        if !spread.is_finite() {
             return finite.store(false, Relaxed);
         }
         let label = |slot: usize| place_of[data.y.get(block.start + slot) as usize];
@@ -69,7 +68,7 @@ fn site(averages: &Averages, slot: usize, label: usize, classes: usize) -> (Vect
 
 /// Takes the quadratic out of one row's logits, unless that would leave them undetermined.
 fn remove(
-    spread: &mut Spread,
+    spread: &mut BlockLogits,
     slot: usize,
     (slope, curvature): (Vector, Matrix),
     (removed, least_share): (f64, f64),

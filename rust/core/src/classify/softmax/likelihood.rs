@@ -1,7 +1,7 @@
 //! The softmax pass: ℓ = Σ wᵢ(η_y − log Σ exp η), with its derivatives in the classes' contrasts.
 
 use super::average::{Averages, Rule};
-use super::logits::{Logits, Spread};
+use super::logits::{BlockLogits, Logits};
 use super::pairs;
 use crate::classify::Answer;
 use crate::classify::question::{Order, Query, Range, Sums, lengths};
@@ -30,7 +30,7 @@ struct ByClass {
 
 #[derive(Default)]
 struct Scratch {
-    spread: Spread,
+    spread: BlockLogits,
     averages: Averages,
     residuals: Panel,
     weights: Vec<f64>,
@@ -77,8 +77,7 @@ impl<'a> Softmax<'a> {
             count => Pass::quadratic(&self.design).repeated(count),
         };
         let rule = Rule::new(logits, POINTS, gram_count > 0)?;
-        let mut place_of = Vec::from_iter(0..self.classes);
-        place_of.sort_by_key(|&place| logits.order[place]);
+        let place_of = logits.places();
         let by_class = pass.thinned(every).reduce(
             || {
                 let grams = (0..gram_count).map(|_| linalg::zeros(width, width)).collect();
@@ -174,10 +173,10 @@ impl<'a> Softmax<'a> {
     fn range(
         &self,
         logits: &Logits,
-        include: impl Fn(&Spread, usize, usize, &mut Range) + Sync,
+        include: impl Fn(&BlockLogits, usize, usize, &mut Range) + Sync,
     ) -> Result<Answer> {
         let read = logits.reader(self.design.x)?;
-        let visit = |range: &mut Range, block: &mut Block, spread: &mut Spread| {
+        let visit = |range: &mut Range, block: &mut Block, spread: &mut BlockLogits| {
             read(block, spread);
             for slot in
                 (0..block.rows()).filter(|slot| self.data.weights.get(block.start + slot) > 0.0)

@@ -3,6 +3,7 @@
 use super::pairs;
 use crate::data::{Block, Root, Table};
 use crate::kernels::{Panel, Shape};
+use crate::posterior::all_finite;
 use crate::{Matrix, Result, linalg, parallel};
 
 pub struct Logits {
@@ -44,18 +45,25 @@ impl Logits {
         Ok(Self { order, means, roots })
     }
 
+    /// Where each class stands in the order.
+    pub fn places(&self) -> Vec<usize> {
+        let mut places = Vec::from_iter(0..self.order.len());
+        places.sort_by_key(|&place| self.order[place]);
+        places
+    }
+
     pub fn is_point(&self) -> bool {
         self.roots.is_empty()
     }
 
     /// A function that fills in a block's means and variances.
-    pub fn reader(&self, x: &Table) -> Result<impl Fn(&Block, &mut Spread) + Sync> {
+    pub fn reader(&self, x: &Table) -> Result<impl Fn(&Block, &mut BlockLogits) + Sync> {
         let roots = self
             .roots
             .iter()
             .map(|root| Root::new(root, Shape::Upper, x))
             .collect::<Result<Vec<_>>>()?;
-        Ok(move |block: &Block, spread: &mut Spread| {
+        Ok(move |block: &Block, spread: &mut BlockLogits| {
             block.multiply(&self.means, &mut spread.means);
             spread.variances.reshape(block.rows(), roots.len());
             for (pair, root) in roots.iter().enumerate() {
@@ -68,8 +76,14 @@ impl Logits {
 
 /// The logits of one block of rows.
 #[derive(Default)]
-pub struct Spread {
+pub struct BlockLogits {
     pub means: Panel,
     pub variances: Panel,
     one_pair: Panel,
+}
+
+impl BlockLogits {
+    pub fn is_finite(&self) -> bool {
+        all_finite(self.means.values(0)) && all_finite(self.variances.storage())
+    }
 }

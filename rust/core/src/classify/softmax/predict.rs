@@ -4,11 +4,11 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use super::average::{Averages, Rule};
-use super::logits::{Logits, Spread, class_order};
+use super::logits::{BlockLogits, Logits, class_order};
 use crate::Result;
 use crate::data::{Design, Pass, Table};
 use crate::kernels::add_scaled;
-use crate::posterior::{Draws, Gaussian, all_finite, ensure_finite};
+use crate::posterior::{Draws, Gaussian, ensure_finite};
 
 /// Points for ever wider rows.
 const POINTS: [usize; 3] = [128, 2048, 2048];
@@ -56,9 +56,9 @@ pub fn class_probabilities(
     };
     let (read, finite) = (logits.reader(x)?, AtomicBool::new(true));
     let pass = Pass::quadratic_by_row(&design).repeated(classes * classes);
-    pass.map_rows([out], |block, [out], (spread, averages): &mut (Spread, Averages)| {
+    pass.map_rows([out], |block, [out], (spread, averages): &mut (BlockLogits, Averages)| {
         read(block, spread);
-        if !all_finite(spread.means.values(0)) || !all_finite(spread.variances.storage()) {
+        if !spread.is_finite() {
             return finite.store(false, Relaxed);
         }
         rule.average(spread, averages);

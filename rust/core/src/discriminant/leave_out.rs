@@ -8,7 +8,7 @@ use super::density::{Class, Metric};
 use super::predict::normalise;
 use super::{ClassSummaries, Discriminant};
 use crate::data::Dataset;
-use crate::linalg::{self, transposed};
+use crate::linalg::{self, column_of, transposed};
 use crate::posterior::{all_finite, ensure_finite};
 use crate::{Matrix, Result, ensure, parallel};
 
@@ -45,8 +45,8 @@ impl Discriminant {
                 let (label, weight) = (data.y.get(row) as usize, data.weights.get(row).min(1.0));
                 for (class, log) in logs.iter_mut().enumerate() {
                     let which = class % whitened.len();
-                    let (x, means) = (column(&whitened[which], place), &whitened_means[which]);
-                    let ends = [column(means, class), column(means, label)];
+                    let (x, means) = (column_of(&whitened[which], place), &whitened_means[which]);
+                    let ends = [column_of(means, class), column_of(means, label)];
                     *log = self.log_joint(self.removal(class, label, weight), x, ends);
                 }
                 normalise(&mut logs);
@@ -87,7 +87,7 @@ impl Discriminant {
         let whiten = |class| match &self.metric {
             Metric::Diagonal(inverses) => {
                 let mut scaled = points.clone().remove_row(0);
-                linalg::scale_rows(&mut scaled, column(inverses, class));
+                linalg::scale_rows(&mut scaled, column_of(inverses, class));
                 Ok(scaled)
             }
             metric => linalg::product(transposed(metric.of(class)), points),
@@ -124,8 +124,4 @@ impl Discriminant {
         };
         rest.log_peak(self.metric.parts(self.kept.len())) - falls
     }
-}
-
-fn column(matrix: &Matrix, index: usize) -> &[f64] {
-    &matrix.as_slice()[index * matrix.nrows()..][..matrix.nrows()]
 }
