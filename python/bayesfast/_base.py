@@ -64,6 +64,10 @@ class Estimator(BaseEstimator, Generic[FittedT]):  # type: ignore[misc]
         The file holds plain arrays and JSON, and no code. It replaces any file at ``path`` whole,
         or not at all. A model that is loaded from it takes more rows exactly as this one would.
 
+        Parameters
+        ----------
+        path : str or path
+
         Raises
         ------
         TypeError

@@ -114,7 +114,7 @@ class Gaussian:
 class LinearSettings:
     @staticmethod
     def normal_gamma(
-        common: _Common, prior_strength: _Prior | None, noise_prior: _Gamma, /
+        common: _Common, prior_strength: _Prior | None, noise_prior: _Gamma
     ) -> LinearSettings: ...
     @staticmethod
     def ridge(
@@ -123,7 +123,6 @@ class LinearSettings:
         noise: tuple[float | None, _Gamma],
         standardize: bool,
         search: tuple[str, float, int],
-        /,
     ) -> LinearSettings: ...
 
 @final
@@ -214,7 +213,6 @@ class Classifier:
         design: tuple[Schema, bool, bool],
         prior: tuple[_Prior, _Prior | None, bool],
         search: tuple[str, float, int],
-        /,
     ) -> Classifier: ...
     def fit(self, rows: _Rows, request: SimpleNamespace | None) -> dict[str, Any]: ...
     def fit_remote(
@@ -224,8 +222,10 @@ class Classifier:
 
 @final
 class Question:
+    def __new__(cls, state: dict[str, Any]) -> Question: ...
     def answer(self, rows: _Rows) -> Answer: ...
 
 @final
 class Answer:
-    def __add__(self, other: Answer) -> Answer: ...
+    def __new__(cls, state: dict[str, Any]) -> Answer: ...
+    def __add__(self, other: Answer, /) -> Answer: ...

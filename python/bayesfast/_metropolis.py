@@ -71,7 +71,7 @@ def metropolis_hastings(
         settings = request(mcmc, rng, report)
         propose = None if proposal is None else _by_chain(proposal, rng, mcmc.chains)
         chains = _core.metropolis_hastings(target, starts, propose, settings)
-    return SampledPosterior.from_run(Schema(starts.shape[1]), chains, mcmc)
+    return SampledPosterior._from_run(Schema(starts.shape[1]), chains, mcmc)
 
 
 def _starts(initial: ArrayLike, chains: int) -> Floats:

@@ -38,7 +38,14 @@ def scored_by(metric: Callable[..., float]) -> Callable[..., float]:
     """scikit-learn's ``score``, which by itself cannot take a lazy prediction of unknown length."""
 
     def score(self: Any, X: object, y: object, sample_weight: object = None) -> float:
-        """The R² of `predict` for a regressor, or its accuracy for a classifier."""
+        """The R² of `predict` for a regressor, or its accuracy for a classifier.
+
+        Parameters
+        ----------
+        X : array, data frame or sparse matrix of shape (n, d)
+        y : array-like of shape (n,)
+        sample_weight : array-like of shape (n,), optional
+        """
         vectors = y, self.predict(X), sample_weight
         if is_dask(X):
             vectors = require("dask", "dask").compute(*vectors, traverse=False)

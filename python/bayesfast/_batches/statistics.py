@@ -18,15 +18,6 @@ class SufficientStatistics:
     Columns are matched by name, and each part may hold different levels of a category.
 
     With more columns than rows, and more than 128, the rows themselves are kept.
-
-    Attributes
-    ----------
-    n_rows : int
-        The number of rows, whatever their weights.
-    weight : float
-        The sum of the weights.
-    names : tuple of str
-        The columns, with one for every level of each category.
     """
 
     __slots__ = ("_layout", "_summary")
@@ -54,14 +45,17 @@ class SufficientStatistics:
 
     @property
     def n_rows(self) -> int:
+        """The number of rows, whatever their weights."""
         return self._layout.n_rows
 
     @property
     def weight(self) -> float:
+        """The sum of the weights."""
         return self._summary.weight
 
     @property
     def names(self) -> tuple[str, ...]:
+        """The columns, with one for every level of each category."""
         return self._layout.full_schema.names
 
     def __add__(self, later: "SufficientStatistics") -> "SufficientStatistics":

@@ -44,7 +44,15 @@ class Classifier(ClassifierMixin, Estimator[FitT]):  # type: ignore[misc]
 
     @lazy_on_dask
     def predict(self, X: object, offset: object = None) -> Array:
-        """The most probable label of each row."""
+        """The most probable label of each row.
+
+        Parameters
+        ----------
+        X : array, data frame or sparse matrix of shape (n, d)
+            With the columns of the fit. A Dask array or frame gives a lazy result.
+        offset : array-like of shape (n,), optional
+            Needed if the fit had one.
+        """
         classes, predictive = self._open(X, offset)
         return classes.take(predictive.codes())
 
@@ -54,9 +62,16 @@ class Classifier(ClassifierMixin, Estimator[FitT]):  # type: ignore[misc]
     ) -> Floats:
         """Each class's probability, averaged over the posterior, of shape (n, classes).
 
-        ``approximation`` is "exact" (to 1e-6 for two classes; for draws, the mean over them),
-        "probit" (MacKay's closed form), "plugin" (the posterior mean alone) or "monte_carlo"
-        (4,000 draws).
+        Parameters
+        ----------
+        X : array, data frame or sparse matrix of shape (n, d)
+            With the columns of the fit. A Dask array or frame gives a lazy result.
+        approximation : {"exact", "probit", "plugin", "monte_carlo"}, default "exact"
+            "exact" is good to 1e-6 for two classes; for draws, it is the mean over them. "probit"
+            is MacKay's closed form, "plugin" takes the posterior mean alone, and "monte_carlo"
+            takes 4,000 draws.
+        offset : array-like of shape (n,), optional
+            Needed if the fit had one.
         """
         predictive = self._open(X, offset)[1]
         check.choice(approximation, "approximation", *APPROXIMATIONS)
@@ -64,12 +79,30 @@ class Classifier(ClassifierMixin, Estimator[FitT]):  # type: ignore[misc]
 
     @lazy_on_dask
     def decision_function(self, X: object, offset: object = None) -> Floats:
-        """The log-odds of `predict_proba`: of the second of two classes, or else of each class."""
+        """The log-odds of `predict_proba`: of the second of two classes, or else of each class.
+
+        Parameters
+        ----------
+        X : array, data frame or sparse matrix of shape (n, d)
+            With the columns of the fit. A Dask array or frame gives a lazy result.
+        offset : array-like of shape (n,), optional
+            Needed if the fit had one.
+        """
         return self._open(X, offset)[1].log_odds()
 
     @lazy_on_dask
     def predict_interval(self, X: object, level: float = 0.95, offset: object = None) -> Floats:
-        """Central credible intervals for the second of two classes' probability: (n, 2)."""
+        """Central credible intervals for the second of two classes' probability: (n, 2).
+
+        Parameters
+        ----------
+        X : array, data frame or sparse matrix of shape (n, d)
+            With the columns of the fit. A Dask array or frame gives a lazy result.
+        level : float, default 0.95
+            The probability within each interval.
+        offset : array-like of shape (n,), optional
+            Needed if the fit had one.
+        """
         return self._open(X, offset)[1].interval(level)
 
     def sample_y(
@@ -79,7 +112,16 @@ class Classifier(ClassifierMixin, Estimator[FitT]):  # type: ignore[misc]
         random_state: RandomState = None,
         offset: object = None,
     ) -> Array:
-        """Joint draws of new labels, of shape (n, n_samples)."""
+        """Joint draws of new labels, of shape (n, n_samples).
+
+        Parameters
+        ----------
+        X : array, data frame or sparse matrix of shape (n, d)
+        n_samples : int, default 1
+        random_state : int, Generator or None
+        offset : array-like of shape (n,), optional
+            Needed if the fit had one.
+        """
         classes, predictive = self._open(X, offset)
         of_a_row = 2 * len(classes) + classes.itemsize / 8
         numbers = of_a_row * count_rows(predictive.rows) + len(predictive.posterior.mean)
@@ -88,7 +130,16 @@ class Classifier(ClassifierMixin, Estimator[FitT]):  # type: ignore[misc]
 
     @lazy_on_dask
     def log_predictive_density(self, X: object, y: object, offset: object = None) -> Floats:
-        """The log probability of each label under the predictive, of shape (n,)."""
+        """The log probability of each label under the predictive, of shape (n,).
+
+        Parameters
+        ----------
+        X : array, data frame or sparse matrix of shape (n, d)
+            With the columns of the fit. A Dask array or frame gives a lazy result.
+        y : array-like of shape (n,)
+        offset : array-like of shape (n,), optional
+            Needed if the fit had one.
+        """
         classes, predictive = self._open(X, offset)
         return predictive.log_density(read_codes(y, classes, predictive.rows))
 

@@ -215,7 +215,7 @@ class LinkClassifier(Classifier[ClassifierFit]):
         else:
             with progress_bar(self.progress) as report:
                 result = solve(model, request(mcmc, check.generator(self.random_state), report))
-            method, posterior = "mcmc", SampledPosterior.from_run(schema, result["chains"], mcmc)
+            method, posterior = "mcmc", SampledPosterior._from_run(schema, result["chains"], mcmc)
         describe(
             posterior, result, self.prior_mean, self.prior_precision, self.standardize, self._link
         )

@@ -106,34 +106,72 @@ class BayesianDiscriminantAnalysis(ClassifierMixin, Estimator[DiscriminantFit]):
 
     @lazy_on_dask
     def predict(self, X: object) -> Array:
-        """The most probable label of each row."""
+        """The most probable label of each row.
+
+        Parameters
+        ----------
+        X : array, data frame or sparse matrix of shape (n, d)
+            With the columns of the fit. A Dask array or frame gives a lazy result.
+        """
         classes, codes = self._predict(X, "class")
         return classes.take(codes[:, 0].astype(np.intp))
 
     @lazy_on_dask
     def predict_proba(self, X: object) -> Floats:
-        """Each class's probability, averaged over the posterior, of shape (n, classes)."""
+        """Each class's probability, averaged over the posterior, of shape (n, classes).
+
+        Parameters
+        ----------
+        X : array, data frame or sparse matrix of shape (n, d)
+            With the columns of the fit. A Dask array or frame gives a lazy result.
+        """
         return self._predict(X, "probabilities")[1]
 
     @lazy_on_dask
     def predict_log_proba(self, X: object) -> Floats:
-        """The logarithm of `predict_proba`, which stays accurate where that would underflow."""
+        """The logarithm of `predict_proba`, which stays accurate where that would underflow.
+
+        Parameters
+        ----------
+        X : array, data frame or sparse matrix of shape (n, d)
+            With the columns of the fit. A Dask array or frame gives a lazy result.
+        """
         return self._predict(X, "log_probabilities")[1]
 
     @lazy_on_dask
     def decision_function(self, X: object) -> Floats:
-        """The log-odds of `predict_proba`: of the second of two classes, or else of each class."""
+        """The log-odds of `predict_proba`: of the second of two classes, or else of each class.
+
+        Parameters
+        ----------
+        X : array, data frame or sparse matrix of shape (n, d)
+            With the columns of the fit. A Dask array or frame gives a lazy result.
+        """
         classes, log_odds = self._predict(X, "log_odds")
         return log_odds[:, 0] if len(classes) == 2 else log_odds
 
     @lazy_on_dask
     def log_predictive_density(self, X: object, y: object) -> Floats:
-        """The log probability of each label given its row, of shape (n,)."""
+        """The log probability of each label given its row, of shape (n,).
+
+        Parameters
+        ----------
+        X : array, data frame or sparse matrix of shape (n, d)
+            With the columns of the fit. A Dask array or frame gives a lazy result.
+        y : array-like of shape (n,)
+        """
         classes, logs = self._predict(X, "log_probabilities")
         return logs[np.arange(len(logs)), read_codes(y, classes, logs).astype(np.intp)]
 
     def sample_y(self, X: object, n_samples: int = 1, random_state: RandomState = None) -> Array:
-        """Labels drawn from `predict_proba`, for each row on its own: (n, n_samples)."""
+        """Labels drawn from `predict_proba`, for each row on its own: (n, n_samples).
+
+        Parameters
+        ----------
+        X : array, data frame or sparse matrix of shape (n, d)
+        n_samples : int, default 1
+        random_state : int, Generator or None
+        """
         classes, chances = self._predict(X, "probabilities")
         shape = (
             len(chances),

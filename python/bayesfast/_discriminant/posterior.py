@@ -46,14 +46,26 @@ class ClassPosterior:
         return self.scale / (self._marginal_df - 2)
 
     def interval(self, level: float = 0.95) -> Floats:
-        """Central credible intervals for the class's mean, of shape (d, 2)."""
+        """Central credible intervals for the class's mean, of shape (d, 2).
+
+        Parameters
+        ----------
+        level : float, default 0.95
+            The probability within each interval.
+        """
         squares = self.scale if self.scale.ndim == 1 else self.scale.diagonal()
         quantile = -special.stdtrit(self._marginal_df, check.tail(level))
         reach = quantile * np.sqrt(squares / (self._marginal_df * self.mean_strength))
         return np.column_stack([self.mean - reach, self.mean + reach])
 
     def sample(self, size: int, random_state: RandomState = None) -> tuple[Floats, Floats]:
-        """Joint draws of the mean, of shape (size, d), and the covariance, (size, *scale.shape)."""
+        """Joint draws of the mean, of shape (size, d), and the covariance, (size, *scale.shape).
+
+        Parameters
+        ----------
+        size : int
+        random_state : int, Generator or None
+        """
         size = check.draws(size, "size", 4 * self.scale.size + 1, least=0)
         rng = check.generator(random_state)
         normals = rng.standard_normal((size, len(self.mean))) / np.sqrt(self.mean_strength)

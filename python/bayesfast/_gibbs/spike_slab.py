@@ -67,7 +67,12 @@ class SpikeSlabRegression(SummaryRegressor[SampledFit]):
         self.progress = progress
 
     def get_support(self, threshold: float = 0.5) -> NDArray[np.bool_]:
-        """Marks the columns whose inclusion probability is above ``threshold``."""
+        """Marks the columns whose inclusion probability is above ``threshold``.
+
+        Parameters
+        ----------
+        threshold : float in [0, 1], default 0.5
+        """
         if not 0 <= check.number(threshold, "threshold") <= 1:
             raise ValueError(f"threshold must be between 0 and 1, not {threshold}.")
         return self.inclusion_probability_ > threshold

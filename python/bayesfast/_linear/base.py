@@ -34,6 +34,11 @@ class LinearEstimator(SummaryRegressor[LinearFit | SampledRidgeFit]):
 
         The posterior is worked out when it is next asked for. Under a proper prior that is given
         in full, X may have no rows, and the posterior is then the prior.
+
+        Parameters
+        ----------
+        X, y, sample_weight
+            As in `fit`.
         """
         while not self._add_rows(X, y, sample_weight):
             pass

@@ -100,7 +100,13 @@ class BayesianRidge(LinearEstimator):
 
     @available_if(lambda self: as_mcmc(self.method) is None)  # type: ignore[untyped-decorator]
     def partial_fit(self, X: object, y: object, sample_weight: object = None) -> Self:
-        """Add rows, at O(d²) each. The result equals that of `fit` on all rows so far."""
+        """Add rows, at O(d²) each. The result equals that of `fit` on all rows so far.
+
+        Parameters
+        ----------
+        X, y, sample_weight
+            As in `fit`.
+        """
         return super().partial_fit(X, y, sample_weight)
 
     @property

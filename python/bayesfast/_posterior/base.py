@@ -57,11 +57,23 @@ class Posterior(ABC):
 
     @abstractmethod
     def interval(self, level: float = 0.95) -> Floats:
-        """Central credible intervals, of shape (p, 2)."""
+        """Central credible intervals, of shape (p, 2).
+
+        Parameters
+        ----------
+        level : float, default 0.95
+            The probability within each interval.
+        """
 
     @abstractmethod
     def sample(self, size: int, random_state: RandomState = None) -> Floats:
-        """Draws, of shape (size, p)."""
+        """Draws, of shape (size, p).
+
+        Parameters
+        ----------
+        size : int
+        random_state : int, Generator or None
+        """
 
     def summary(self, level: float = 0.95) -> Summary:
         """A table with a row for each parameter, above the noise sd and the prior in force.

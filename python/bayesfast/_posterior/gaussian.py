@@ -25,14 +25,17 @@ class GaussianPosterior(Posterior, kind="gaussian"):
 
     @cached_property
     def mean(self) -> Floats:
+        """The means, of shape (p,)."""
         return read_only(self._gaussian.mean())
 
     @cached_property
     def std(self) -> Floats:
+        """The standard deviations, of shape (p,)."""
         return read_only(self._scale * np.where(self._scale > 0, math.sqrt(self._inflation), 0.0))
 
     @cached_property
     def cov(self) -> Floats:
+        """The covariance matrix, of shape (p, p), built when first asked for."""
         return read_only(self._inflated(self._gaussian.covariance()))
 
     def interval(self, level: float = 0.95) -> Floats:

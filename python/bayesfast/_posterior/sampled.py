@@ -58,7 +58,7 @@ class SampledPosterior(Posterior, kind="sampled"):
         }
 
     @classmethod
-    def from_run(cls, schema: Schema, chains: dict[str, Any], mcmc: MCMC) -> Self:
+    def _from_run(cls, schema: Schema, chains: dict[str, Any], mcmc: MCMC) -> Self:
         """Wraps the core's result, with a warning if it has not converged."""
         draws = chains["draws"].reshape(mcmc.chains, mcmc.draws, -1)
         posterior = cls(schema, chains | chains["diagnostics"] | {"draws": draws})
@@ -73,14 +73,17 @@ class SampledPosterior(Posterior, kind="sampled"):
 
     @cached_property
     def mean(self) -> Floats:
+        """The means, of shape (p,)."""
         return read_only(self._pooled.mean(axis=0))
 
     @cached_property
     def std(self) -> Floats:
+        """The standard deviations, of shape (p,)."""
         return read_only(self._pooled.std(axis=0, ddof=self._ddof))
 
     @cached_property
     def cov(self) -> Floats:
+        """The covariance matrix, of shape (p, p), built when first asked for."""
         size = self.draws.shape[2]
         _core.ensure_room(size**2 + self.draws.size, f"a {size}×{size} covariance matrix")
         return read_only(np.atleast_2d(np.cov(self._pooled, rowvar=False, ddof=self._ddof)))
@@ -90,7 +93,13 @@ class SampledPosterior(Posterior, kind="sampled"):
         return np.quantile(self._pooled, [tail, 1 - tail], axis=0).T
 
     def sample(self, size: int, random_state: RandomState = None) -> Floats:
-        """Kept draws picked at random, of shape (size, p); none twice unless there are too few."""
+        """Kept draws picked at random, of shape (size, p); none twice unless there are too few.
+
+        Parameters
+        ----------
+        size : int
+        random_state : int, Generator or None
+        """
         size = check.draws(size, "size", self.draws.shape[2] + 1, least=0)
         rng = check.generator(random_state)
         return rng.choice(self._pooled, size, replace=size > len(self._pooled))

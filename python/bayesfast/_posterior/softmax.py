@@ -19,6 +19,7 @@ class SoftmaxPosterior(GaussianPosterior, kind="softmax"):
 
     @cached_property
     def names(self) -> tuple[str, ...]:
+        """The parameters' names."""
         columns = ("intercept",) * self._has_intercept + self._schema.names
         return tuple(f"{label}:{column}" for label in self._classes for column in columns)
 

@@ -32,8 +32,14 @@ class Regressor(RegressorMixin, Estimator[FitT]):  # type: ignore[misc]
     def predict(self, X: object, return_std: bool = False, return_cov: bool = False) -> Any:
         """The predictive mean of each row, of shape (n,).
 
-        With ``return_std``, also the standard deviation of a new observation, noise included; with
-        ``return_cov``, the (n, n) covariance of new observations instead.
+        Parameters
+        ----------
+        X : array, data frame or sparse matrix of shape (n, d)
+            With the columns of the fit. A Dask array or frame gives a lazy result.
+        return_std : bool, default False
+            Also return the standard deviation of a new observation, noise included.
+        return_cov : bool, default False
+            Instead of that, also return the (n, n) covariance of new observations.
         """
         predictive, rows = self._open(X)
         if return_std and return_cov:
@@ -48,13 +54,30 @@ class Regressor(RegressorMixin, Estimator[FitT]):  # type: ignore[misc]
 
     @lazy_on_dask
     def predict_interval(self, X: object, level: float = 0.95, kind: str = "observation") -> Floats:
-        """Central intervals, of shape (n, 2), for a new "observation" or for its "mean"."""
+        """Central predictive intervals, of shape (n, 2).
+
+        Parameters
+        ----------
+        X : array, data frame or sparse matrix of shape (n, d)
+            With the columns of the fit. A Dask array or frame gives a lazy result.
+        level : float, default 0.95
+            The probability within each interval.
+        kind : {"observation", "mean"}, default "observation"
+            Whether the interval is for a new observation, noise included, or for its mean.
+        """
         predictive, rows = self._open(X)
         noisy = check.choice(kind, "kind", "observation", "mean") == "observation"
         return predictive.interval(rows, level, noisy)
 
     def sample_y(self, X: object, n_samples: int = 1, random_state: RandomState = None) -> Floats:
-        """Joint draws of new observations, of shape (n, n_samples)."""
+        """Joint draws of new observations, of shape (n, n_samples).
+
+        Parameters
+        ----------
+        X : array, data frame or sparse matrix of shape (n, d)
+        n_samples : int, default 1
+        random_state : int, Generator or None
+        """
         predictive, rows = self._open(X)
         numbers = 2 * count_rows(rows) + len(predictive.posterior.mean) + 3
         size = check.draws(n_samples, "n_samples", numbers)
@@ -62,7 +85,14 @@ class Regressor(RegressorMixin, Estimator[FitT]):  # type: ignore[misc]
 
     @lazy_on_dask
     def log_predictive_density(self, X: object, y: object) -> Floats:
-        """The log density of each new observation under the predictive, of shape (n,)."""
+        """The log density of each new observation under the predictive, of shape (n,).
+
+        Parameters
+        ----------
+        X : array, data frame or sparse matrix of shape (n, d)
+            With the columns of the fit. A Dask array or frame gives a lazy result.
+        y : array-like of shape (n,)
+        """
         predictive, rows = self._open(X)
         return predictive.log_density(rows, read_finite_vector(y, "y", rows))
 

@@ -96,7 +96,7 @@ class SampledFit(NamedTuple):
         hyper = chains["hyper_draws"].reshape(mcmc.chains, mcmc.draws, -1).transpose(2, 0, 1)
         chains["hyper_draws"] = dict(zip(chains["hyper_names"], hyper.copy(), strict=True))
         facts = {"sampler": "gibbs", "acceptance_rate": 1.0, "rows_per_step": 0.0}
-        return cls(SampledPredictive(SampledPosterior.from_run(schema, chains | facts, mcmc)))
+        return cls(SampledPredictive(SampledPosterior._from_run(schema, chains | facts, mcmc)))
 
     @property
     def schema(self) -> Schema:

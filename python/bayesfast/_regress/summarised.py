@@ -50,7 +50,12 @@ class SummaryRegressor(Regressor[FitT], ABC):
             return self._fit_source(source)
 
     def fit_statistics(self, stats: SufficientStatistics) -> Self:
-        """Fit from the statistics of some rows. The result equals that of `fit` on those rows."""
+        """Fit from the statistics of some rows. The result equals that of `fit` on those rows.
+
+        Parameters
+        ----------
+        stats : SufficientStatistics
+        """
         if not isinstance(stats, SufficientStatistics):
             raise TypeError(f"stats must be SufficientStatistics, not {type(stats).__name__}.")
         if self._forgetting() != 1:

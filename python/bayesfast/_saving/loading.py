@@ -14,6 +14,10 @@ def load(path: FilePath) -> Any:
 
     Nothing in the file is imported, unpickled or run.
 
+    Parameters
+    ----------
+    path : str or path
+
     Raises
     ------
     ValueError
