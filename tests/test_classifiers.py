@@ -200,3 +200,10 @@ def test_probit_refuses_more_classes():
     X, _ = classification(30)
     with pytest.raises(ValueError, match="Only binary"):
         bf.BayesianProbitRegression().fit(X, np.arange(30) % 3)
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+def test_log_probabilities_are_the_logarithms_of_probabilities(classes):
+    X, y = support.several_classes(80, 3, classes, 0)
+    model = bf.BayesianLogisticRegression().fit(X, y)
+    assert_allclose(model.predict_log_proba(X), np.log(model.predict_proba(X)), atol=1e-12)

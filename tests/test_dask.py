@@ -59,6 +59,13 @@ def test_frames_whose_partitions_lack_levels(estimator, form):
     assert_array_equal(actual.predict(lazy[list(X)]).compute(), actual.predict(frame[list(X)]))
 
 
+def test_discriminant_analysis_scores_rows_of_unknown_number():
+    X, score = regression()
+    lazy, kept = da.from_array(X, (20, 3)), X[:, 0] > 0
+    model, y = bf.BayesianDiscriminantAnalysis().fit(X, score > 1), score[kept] > 1
+    assert model.score(lazy[lazy[:, 0] > 0], y) == model.score(X[kept], y)
+
+
 def test_a_frame_read_from_parquet(tmp_path):
     X, y = towns()
     dd.from_pandas(X.assign(y=y), npartitions=6).to_parquet(tmp_path)

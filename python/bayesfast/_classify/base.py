@@ -4,6 +4,7 @@ from functools import partial
 from typing import Protocol, TypeVar
 
 import numpy as np
+from scipy import special
 from sklearn.base import ClassifierMixin
 from sklearn.metrics import accuracy_score
 
@@ -76,6 +77,20 @@ class Classifier(ClassifierMixin, Estimator[FitT]):  # type: ignore[misc]
         predictive = self._open(X, offset)[1]
         check.choice(approximation, "approximation", *APPROXIMATIONS)
         return predictive.probabilities(approximation, getattr(self, "random_state", 0))
+
+    @lazy_on_dask
+    def predict_log_proba(self, X: object, offset: object = None) -> Floats:
+        """The logarithm of `predict_proba`, of shape (n, classes).
+
+        Parameters
+        ----------
+        X, offset
+            As in `predict_proba`.
+        """
+        log_odds = self._open(X, offset)[1].log_odds()
+        if log_odds.ndim == 1:
+            log_odds = np.column_stack([-log_odds, log_odds])
+        return special.log_expit(log_odds)
 
     @lazy_on_dask
     def decision_function(self, X: object, offset: object = None) -> Floats:

@@ -5,12 +5,13 @@ from typing import Self
 
 import numpy as np
 from sklearn.base import ClassifierMixin
+from sklearn.metrics import accuracy_score
 
 from .. import _arguments as check
 from .. import _core
 from .._arguments import Floats, RandomState
 from .._base import Estimator
-from .._batches import Source, is_dask, lazy_on_dask, open_batches, open_dask
+from .._batches import Source, is_dask, lazy_on_dask, open_batches, open_dask, scored_by
 from .._classify import check_classes, read_codes
 from .._input import (
     Array,
@@ -51,6 +52,7 @@ class BayesianDiscriminantAnalysis(ClassifierMixin, Estimator[DiscriminantFit]):
     """
 
     _fitted_type = DiscriminantFit
+    score = scored_by(accuracy_score)
 
     def __init__(self, *, covariance: str = "per_class") -> None:
         self.covariance = covariance

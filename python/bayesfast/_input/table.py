@@ -30,7 +30,8 @@ def _check_shape(shape: tuple[int, ...], X: object) -> None:
         raise ValueError(
             f"Expected a 2D array or a data frame for X, got {type(X).__name__} of shape {shape}. "
             "Reshape your data to one row a sample and one column a feature: X.reshape(-1, 1) "
-            "or X.to_frame() for a single feature, X.reshape(1, -1) for a single sample."
+            "or X.to_frame() for a single feature, X.reshape(1, -1) or X.to_frame().T for a "
+            "single sample."
         )
     if shape[1] == 0:
         raise ValueError(f"X has 0 feature(s) (shape={shape}) while a minimum of 1 is required.")
