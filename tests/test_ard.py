@@ -69,6 +69,8 @@ def test_the_fit_is_a_maximum_of_the_references_evidence(fit):
     assert (np.abs(actual.mean - expected.mean) <= 1e-6 * expected.std).all()
     assert (np.abs(actual.cov - expected.cov) <= 1e-6 * np.outer(expected.std, expected.std)).all()
     assert_same_predictions(*(each.predict(X, return_std=True) for each in (model, twin)), 1e-6)
+    widths = (np.ptp(each.predict_interval(X, kind="mean"), axis=1) for each in (model, twin))
+    assert_allclose(*widths, rtol=1e-6)
 
 
 @settings(max_examples=20)

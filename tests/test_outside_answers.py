@@ -21,10 +21,7 @@ LINEAR_POSTERIORS = [
 ]
 
 
-@pytest.mark.parametrize("name", NIST_DIGITS)
-@pytest.mark.parametrize("streamed", [False, True], ids=["batch", "row by row"])
-def test_nist_certified_digits(name, streamed):
-    problem = outside_data("nist")[name]
+def fit_nist(problem, streamed):
     X, y = np.array(problem["x"]), np.array(problem["y"])
     if problem["degree"] is not None:
         X = X ** np.arange(1, problem["degree"] + 1)
@@ -34,20 +31,34 @@ def test_nist_certified_digits(name, streamed):
             model.partial_fit(X[row : row + 1], y[row : row + 1])
     else:
         model.fit(X, y)
+    return model.posterior_
+
+
+def like_stan(problem):
+    """The means and sds of the coefficients and of σ, under flat priors on all of them."""
+    model = bf.BayesianLinearRegression(prior_strength=0, noise_prior=(-0.5, 0))
+    posterior = model.fit(np.array(problem["X"])[:, 1:], problem["y"]).posterior_
+    noise = np.sqrt(posterior.noise_variance.ppf((np.arange(10_000) + 0.5) / 10_000))
+    return np.append(posterior.mean, noise.mean()), np.append(posterior.std, noise.std())
+
+
+@pytest.mark.parametrize("name", NIST_DIGITS)
+@pytest.mark.parametrize("streamed", [False, True], ids=["batch", "row by row"])
+def test_nist_certified_digits(name, streamed):
+    problem = outside_data("nist")[name]
+    posterior = fit_nist(problem, streamed)
     error, stderr = 10 ** -NIST_DIGITS[name], np.array(problem["stderr"])
-    assert_allclose(model.posterior_.mean, problem["coef"], rtol=error)
-    assert_allclose(model.posterior_.scale[stderr > 0], stderr[stderr > 0], rtol=error)
+    assert_allclose(posterior.mean, problem["coef"], rtol=error)
+    assert_allclose(posterior.scale[stderr > 0], stderr[stderr > 0], rtol=error)
 
 
 @pytest.mark.parametrize("name", LINEAR_POSTERIORS)
 def test_linear_posteriors_equal_stan(name):
     problem = outside_data(f"posteriordb/{name}")
-    model = bf.BayesianLinearRegression(prior_strength=0, noise_prior=(-0.5, 0))
-    posterior = model.fit(np.array(problem["X"])[:, 1:], problem["y"]).posterior_
-    noise = np.sqrt(posterior.noise_variance.ppf((np.arange(10_000) + 0.5) / 10_000))
+    mean, sd = like_stan(problem)
     allowed = SIGMAS * np.array(problem["mcse_mean"])  # an sd's error is under a mean's
-    support.assert_within(np.append(posterior.mean, noise.mean()), problem["mean"], allowed)
-    support.assert_within(np.append(posterior.std, noise.std()), problem["sd"], allowed)
+    support.assert_within(mean, problem["mean"], allowed)
+    support.assert_within(sd, problem["sd"], allowed)
 
 
 @pytest.mark.parametrize("sampler", ["auto", *SAMPLERS])

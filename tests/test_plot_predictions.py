@@ -96,7 +96,11 @@ def test_a_regressor_has_its_mean_bands_curves_and_data(model):
     assert_allclose(mean, model.predict(along[:, None]))
     assert_allclose(band_ends(inner, along), intervals(model, along[:, None], 0.5, "mean"))
     assert_allclose(band_ends(outer, along), intervals(model, along[:, None], 0.5))
-    assert_curves_fill_the_band(ax.lines[1:], band_ends(inner, along))
+    # A pruned model's band also allows for the choice of columns, which its draws take as known.
+    choice = getattr(getattr(model, "_fitted", None), "selection_variance", 0.0)
+    reach = np.sqrt(np.diff(band_ends(inner, along)) ** 2 / 4 - 0.6745**2 * choice)
+    middle = band_ends(inner, along).mean(axis=1, keepdims=True)
+    assert_curves_fill_the_band(ax.lines[1:], middle + reach * [-1, 1])
     assert_array_equal(dots.get_offsets(), np.column_stack([ONE, Y]))
 
 

@@ -76,7 +76,7 @@ def coverage(rows: int, columns: int, repetitions: int) -> float:
     """The share of new rows in their 95% intervals, for a signal of five kernels and sd 3."""
     rng, covered = np.random.default_rng(0), []
     for _ in range(repetitions):
-        X, signal = _five_kernels(rng, rows + 300, columns)
+        X, signal = five_kernels(rng, rows + 300, columns)
         y = 3 * signal + rng.normal(size=len(X))
         model = bf.RelevanceVectorRegressor().fit(X[:rows], y[:rows])
         low, high = model.predict_interval(X[rows:]).T
@@ -88,7 +88,7 @@ def coverage_of_probabilities(rows: int, columns: int, repetitions: int) -> floa
     """The same for the true probabilities of new rows, with log-odds of sd 2."""
     rng, covered = np.random.default_rng(0), []
     for _ in range(repetitions):
-        X, signal = _five_kernels(rng, rows + 300, columns)
+        X, signal = five_kernels(rng, rows + 300, columns)
         chances = expit(2 * signal)
         model = bf.RelevanceVectorClassifier().fit(X[:rows], rng.random(rows) < chances[:rows])
         low, high = model.predict_interval(X[rows:]).T
@@ -96,7 +96,7 @@ def coverage_of_probabilities(rows: int, columns: int, repetitions: int) -> floa
     return float(np.mean(covered))
 
 
-def _five_kernels(rng: np.random.Generator, rows: int, columns: int) -> tuple[Array, Array]:
+def five_kernels(rng: np.random.Generator, rows: int, columns: int) -> tuple[Array, Array]:
     X = rng.normal(size=(rows, columns))
     signal = rbf_kernel(X, X[:5]) @ rng.normal(size=5)
     return X, (signal - signal.mean()) / signal.std()

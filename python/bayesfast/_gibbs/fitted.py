@@ -27,7 +27,7 @@ class ApproximateFit(NamedTuple):
         return self.predictive.noise_scale**-2
 
     def to_state(self) -> State:
-        posterior, noise_scale = self.predictive
+        posterior, noise_scale, _ = self.predictive
         return self._asdict() | {"predictive": [posterior._to_state(), noise_scale]}
 
     @classmethod

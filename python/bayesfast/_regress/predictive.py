@@ -29,10 +29,14 @@ class Predictive(Protocol):
 
 
 class ClosedFormPredictive(NamedTuple):
-    """Gaussian or Student-t, as the posterior is."""
+    """Gaussian or Student-t, as the posterior is.
+
+    ``missed_variance`` is the part of the noise that may be signal, and so belongs to the mean.
+    """
 
     posterior: GaussianPosterior
     noise_scale: float
+    missed_variance: float = 0.0
 
     def mean(self, rows: Matrix) -> Floats:
         return self.posterior._gaussian.predict(rows)
@@ -62,6 +66,6 @@ class ClosedFormPredictive(NamedTuple):
     def _mean_and_scale(
         self, rows: Matrix, factor: float, noisy: bool = True
     ) -> tuple[Floats, Floats]:
-        noise_variance = noisy * self.noise_scale**2
+        noise_variance = self.noise_scale**2 if noisy else self.missed_variance
         mean, scale = self.posterior._gaussian.predict_with_scale(rows, noise_variance, factor)
         return mean, scale

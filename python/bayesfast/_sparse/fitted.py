@@ -22,6 +22,7 @@ class SparseFit(PosteriorFit[PrunedPosterior]):
     kept: Array
     prior_precision: Floats
     noise_precision: float
+    selection_variance: float
     log_evidence: float
     iterations: int
 
@@ -35,6 +36,7 @@ class SparseFit(PosteriorFit[PrunedPosterior]):
             np.array(result["kept"], np.intp),
             result["prior_precision"],
             result["noise_precision"],
+            result["selection_variance"],
             result["log_evidence"],
             result["iterations"],
             **more,
@@ -42,7 +44,9 @@ class SparseFit(PosteriorFit[PrunedPosterior]):
 
     @property
     def predictive(self) -> ClosedFormPredictive:
-        return ClosedFormPredictive(self.posterior, self.noise_precision**-0.5)
+        return ClosedFormPredictive(
+            self.posterior, self.noise_precision**-0.5, self.selection_variance
+        )
 
 
 SparseFitT = TypeVar("SparseFitT", bound=SparseFit)

@@ -53,6 +53,11 @@ class ARDRegression(Regressor[SparseSolution]):
     def _lets_noise_vanish(self) -> bool:
         return (self.noise_hyperprior or (0, 0))[1] == 0
 
+    @property
+    def _missed_share(self) -> float:
+        pruned = self._moments.varying @ np.isinf(self.prior_precision_)
+        return min(2 * float(np.log1p(pruned)) / self._total, 1.0)
+
     def _toll(self, kept: int, moments: Moments) -> float:
         if self.min_gain == "auto":
             return toll_for_shape(int(moments.varying.sum()), moments.count)

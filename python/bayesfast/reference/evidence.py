@@ -75,7 +75,15 @@ class Evidence:
             if not self.data.any():
                 return 1.0, 1.0  # Every column is constant, so any α is as good.
             high = _ratio_at(0.5, self.data, self.prior)
+            if self.noise_precision is None:
+                high = min(high, max(self._resolved_ratio(), low))
         return low, high
+
+    def _resolved_ratio(self) -> float:
+        """Hold γ/α to its standard error under no signal, times rank/n, or else to 1/mean(λ)."""
+        values = (self.data / self.prior)[self.data > 0]
+        spread = max(values @ values - values.sum() ** 2 / self.count, 0)
+        return float(max(np.sqrt(spread / 2) * self.count / len(values), values.mean()))
 
     def _misfit(self, ratios: Array) -> Array:
         """Return RSS + (α/γ)·mᵀPm at each α/γ."""

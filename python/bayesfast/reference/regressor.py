@@ -50,6 +50,11 @@ class Regressor(ABC, Generic[SolutionT]):
     def _lets_noise_vanish(self) -> bool:
         """Whether nothing in the prior keeps the noise from zero."""
 
+    @property
+    def _missed_share(self) -> float:
+        """The share of the noise variance that may be signal."""
+        return 0.0
+
     def _settle(self) -> SolutionT:
         moments = self._moments.discounted() if self._lets_noise_vanish else self._moments
         self._total = moments.total
@@ -145,4 +150,6 @@ class Regressor(ABC, Generic[SolutionT]):
         squared = row_variances(rows, self._solution.scale_matrix) + self._centre_scale_squared
         if kind == "observation":
             squared += self._solution.noise_scale_squared
+        else:
+            squared += self._missed_share * self._solution.noise_scale_squared
         return np.sqrt(squared)

@@ -76,7 +76,7 @@ impl Search<'_> {
 
     /// Limits on log ρ that keep ½ ≤ g ≤ max(n − 1, n/2). Without them, no signal would report
     /// every coefficient as 0 ± 0, and wide data would report no noise. A hyperprior with a
-    /// positive rate does that job itself.
+    /// positive rate does that job itself. Nor may the signal be smaller than can be told from noise.
     fn bounds(&self) -> (f64, f64) {
         let Spectrum { observations, least_ratio, .. } = *self.spectrum;
         let rank = self.spectrum.eigenvalues.len() as f64;
@@ -90,7 +90,11 @@ impl Search<'_> {
         };
         let upper = match self.prior {
             Some(prior) if prior.rate == 0.0 && rank == 0.0 => return (0.0, 0.0),
-            Some(prior) if prior.rate == 0.0 => self.spectrum.ratio_for(most.min(0.5)).ln(),
+            Some(prior) if prior.rate == 0.0 => {
+                let resolved =
+                    self.noise.map_or(f64::INFINITY, |_| self.spectrum.resolved_ratio().max(lower));
+                self.spectrum.ratio_for(most.min(0.5)).min(resolved).ln()
+            }
             _ => WIDEST,
         };
         (lower.ln().max(-WIDEST).min(upper), upper)

@@ -52,6 +52,17 @@ impl Spectrum {
         shrunk
     }
 
+    /// The ratio beyond which signal and an unknown noise look alike.
+    ///
+    /// Near no signal, 1/ρ has the standard error √(2/Σ(λᵢ − λ̄)²), over all n directions. The
+    /// signal is held to that, times the share of the directions that the columns reach, which is
+    /// next to nothing on tall data; but it is never made larger than the noise.
+    pub fn resolved_ratio(&self) -> f64 {
+        let (rank, mean) = (self.eigenvalues.len() as f64, self.eigenvalues.mean());
+        let spread = (&self.eigenvalues / mean).norm_squared() - rank * rank / self.observations;
+        mean * ((0.5 * spread.max(0.0)).sqrt() * self.observations / rank).max(1.0)
+    }
+
     /// The ratio that leaves so many effective parameters, which must be fewer than the rank.
     pub fn ratio_for(&self, effective_parameters: f64) -> f64 {
         // g is concave in 1/ρ, so Newton's method rises to the root from zero.

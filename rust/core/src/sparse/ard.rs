@@ -58,6 +58,7 @@ impl Ard {
         let squares: Vec<_> =
             multipliers(data).iter().map(|&each| f64::from(each > 0.0) * data.weight).collect();
         let varying = Vec::from_iter((0..squares.len()).filter(|&column| squares[column] > 0.0));
+        let offered = varying.len();
         let standardised = |Hyperprior { shape, rate }| Hyperprior {
             shape,
             rate: rate / units.target_scale / units.target_scale,
@@ -96,7 +97,10 @@ impl Ard {
                 Kept { ratios: vec![WEAKEST_PRIOR * data.weight; varying.len()], columns: varying };
             best = search.run_backwards(&mut likelihood, all, best)?;
         }
-        units.restore(best, layout)
+        // The largest effect that could hide among p pruned columns has β² near 2σ²·log(p)/n.
+        let pruned = offered.saturating_sub(best.kept.columns.len()) as f64;
+        let (hidden, fit) = (2.0 * pruned.ln_1p() / data.weight, units.restore(best, layout)?);
+        Ok(SparsePosterior { selection_variance: hidden.min(1.0) / fit.noise_precision, ..fit })
     }
 }
 

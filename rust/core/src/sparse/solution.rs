@@ -12,6 +12,8 @@ pub struct SparsePosterior {
     /// One for each kept column, in the user's units.
     pub prior_precision: Vec<f64>,
     pub noise_precision: f64,
+    /// The variance that the choice of columns adds to a regression function.
+    pub selection_variance: f64,
     pub log_evidence: f64,
     pub steps: usize,
     pub converged: bool,
@@ -76,6 +78,7 @@ impl Units {
             log_evidence: maximum.log_evidence + self.evidence_constant,
             prior_precision,
             noise_precision,
+            selection_variance: 0.0,
             steps,
             converged,
             variational: false,
