@@ -127,7 +127,6 @@ class LinearSettings:
 
 @final
 class Summary:
-    rows: int
     weight: float
     def __new__(cls, x: Matrix, y: Array, weights: Array | None, forgetting: float) -> Summary: ...
     def moments(self) -> tuple[Floats, Floats]: ...

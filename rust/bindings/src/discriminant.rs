@@ -3,13 +3,13 @@
 use std::sync::Arc;
 
 use bayesfast_core::discriminant::{self, Covariance, Output};
-use numpy::{IntoPyArray, PyArrayMethods};
+use numpy::IntoPyArray;
 use pyo3::exceptions::PyIndexError;
 use pyo3::prelude::*;
 
 use crate::host::detached;
 use crate::input::{Array, Predictors, dataset};
-use crate::output::{Floats, Grid, filled, from_state, to_state, vector};
+use crate::output::{Floats, Grid, from_state, grid, per_row, to_state, vector};
 
 #[pyclass(frozen, module = "bayesfast._core")]
 pub struct ClassSummaries(Arc<discriminant::ClassSummaries>);
@@ -130,8 +130,9 @@ impl Discriminant {
             _ => Output::Probabilities,
         };
         let x = x.table()?;
-        let shape = (x.rows(), output.per_row(self.0.classes()));
-        filled(py, shape, |[out]| self.0.predict(&x, output, out))?[0].reshape(shape)
+        grid(py, (x.rows(), output.per_row(self.0.classes())), |out| {
+            self.0.predict(&x, output, out)
+        })
     }
 
     fn leave_one_out<'py>(
@@ -141,6 +142,6 @@ impl Discriminant {
     ) -> PyResult<Floats<'py>> {
         let x = rows.0.table()?;
         let data = dataset(&x, &rows.1, &rows.2)?;
-        filled(py, (x.rows(), 1), |[out]| self.0.leave_one_out(&data, out)).map(|[out]| out)
+        per_row(py, x.rows(), |out| self.0.leave_one_out(&data, out))
     }
 }

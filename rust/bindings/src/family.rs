@@ -3,13 +3,13 @@
 use bayesfast_core::classify::{self, Approximation};
 use bayesfast_core::with_link;
 use ndarray::Ix1;
-use numpy::PyArrayMethods;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
+use crate::draws::draws;
 use crate::input::{Array, Predictors, optional_values, slice};
-use crate::output::{Floats, Grid, filled};
-use crate::posterior::{Gaussian, draws};
+use crate::output::{Floats, Grid, grid, per_row};
+use crate::posterior::Gaussian;
 
 #[pyclass(frozen, module = "bayesfast._core")]
 pub struct Family(pub classify::Family);
@@ -42,8 +42,7 @@ impl Family {
             (x.table()?, optional_values(&offset)?, named(approximation));
         let log_odds =
             with_link!(self.0, L => classify::log_odds::<L>, _ => return Err(binary_only()));
-        filled(py, (x.rows(), 1), |[out]| log_odds(&posterior.0, &x, offset, approximation, out))
-            .map(|[out]| out)
+        per_row(py, x.rows(), |out| log_odds(&posterior.0, &x, offset, approximation, out))
     }
 
     fn log_odds_of_draws<'py>(
@@ -57,8 +56,7 @@ impl Family {
         let (draws, x, offset, approximation) =
             (draws(&values)?, x.table()?, optional_values(&offset)?, named(approximation));
         let log_odds = with_link!(self.0, L => classify::log_odds_of_draws::<L>, _ => return Err(binary_only()));
-        filled(py, (x.rows(), 1), |[out]| log_odds(draws, &x, offset, approximation, out))
-            .map(|[out]| out)
+        per_row(py, x.rows(), |out| log_odds(draws, &x, offset, approximation, out))
     }
 }
 
@@ -74,8 +72,7 @@ fn named(approximation: &str) -> Approximation {
 #[pyfunction]
 pub fn probabilities<'py>(py: Python<'py>, log_odds: Array) -> PyResult<Grid<'py>> {
     let log_odds = slice::<f64, Ix1>(&log_odds)?;
-    let shape = (log_odds.len(), 2);
-    filled(py, shape, |[out]| classify::probabilities(log_odds, out))?[0].reshape(shape)
+    grid(py, (log_odds.len(), 2), |out| classify::probabilities(log_odds, out))
 }
 
 /// Softmax probabilities, averaged over the posterior or at its mean.
@@ -87,9 +84,9 @@ pub fn class_probabilities<'py>(
     averaged: bool,
 ) -> PyResult<Grid<'py>> {
     let x = x.table()?;
-    let shape = (x.rows(), posterior.0.classes());
-    filled(py, shape, |[out]| classify::class_probabilities(&posterior.0, &x, averaged, out))?[0]
-        .reshape(shape)
+    grid(py, (x.rows(), posterior.0.classes()), |out| {
+        classify::class_probabilities(&posterior.0, &x, averaged, out)
+    })
 }
 
 /// `values` has a row for each class of each draw.
@@ -101,7 +98,7 @@ pub fn class_probabilities_of_draws<'py>(
     x: Predictors,
 ) -> PyResult<Grid<'py>> {
     let (draws, x) = (draws(&values)?, x.table()?);
-    let shape = (x.rows(), classes);
-    filled(py, shape, |[out]| classify::class_probabilities_of_draws(draws, classes, &x, out))?[0]
-        .reshape(shape)
+    grid(py, (x.rows(), classes), |out| {
+        classify::class_probabilities_of_draws(draws, classes, &x, out)
+    })
 }

@@ -1,4 +1,4 @@
-//! Linear models under hierarchical priors, and the predictive of their draws.
+//! Linear models under hierarchical priors.
 
 use bayesfast_core::Result;
 use bayesfast_core::gibbs::{
@@ -6,17 +6,14 @@ use bayesfast_core::gibbs::{
 };
 use bayesfast_core::linear::Hyperprior;
 use bayesfast_core::mcmc::Plan;
-use bayesfast_core::posterior::{self, Mixture};
-use ndarray::{Ix1, Ix2};
-use numpy::{IntoPyArray, PyArrayMethods};
+use numpy::IntoPyArray;
 use pyo3::prelude::*;
 
-use crate::host::{detached, raise};
-use crate::input::{Array, Predictors, slice};
+use crate::host::detached;
 use crate::linear::LinearSettings;
 use crate::mcmc::{Diagnosed, Request};
-use crate::output::{Floats, Grid, filled};
-use crate::posterior::{Gaussian, draws};
+use crate::output::Floats;
+use crate::posterior::Gaussian;
 use crate::summary::Summary;
 
 #[derive(IntoPyObject)]
@@ -125,43 +122,4 @@ pub fn approximate_shrinkage(
         objectives: found.objectives,
         converged: found.converged,
     })
-}
-
-fn mixture<'a>((values, noise): &'a (Array, Array)) -> PyResult<Mixture<'a>> {
-    Mixture::new(draws(values)?, slice::<f64, Ix1>(noise)?).map_err(raise)
-}
-
-/// The Gaussian with the mean and covariance of a (draw, parameter) array.
-#[pyfunction]
-pub fn gaussian_of_draws(
-    py: Python,
-    values: Array,
-    mean: Array,
-    intercept: bool,
-) -> PyResult<Gaussian> {
-    let (values, mean) = (slice::<f64, Ix2>(&values)?, slice::<f64, Ix1>(&mean)?);
-    Ok(Gaussian(detached(py, || posterior::gaussian_of_draws(values, mean, intercept))?.into()))
-}
-
-#[pyfunction]
-pub fn mixture_intervals<'py>(
-    py: Python<'py>,
-    sampled: (Array, Array),
-    x: Predictors,
-    tail: f64,
-) -> PyResult<Grid<'py>> {
-    let (mixture, x) = (mixture(&sampled)?, x.table()?);
-    let shape = (x.rows(), 2);
-    filled(py, shape, |[out]| mixture.intervals(&x, tail, out))?[0].reshape(shape)
-}
-
-#[pyfunction]
-pub fn mixture_log_densities<'py>(
-    py: Python<'py>,
-    sampled: (Array, Array),
-    x: Predictors,
-    observed: Array,
-) -> PyResult<Floats<'py>> {
-    let (mixture, x, observed) = (mixture(&sampled)?, x.table()?, slice::<f64, Ix1>(&observed)?);
-    filled(py, (x.rows(), 1), |[out]| mixture.log_densities(&x, observed, out)).map(|[out]| out)
 }

@@ -2,15 +2,15 @@
 
 use bayesfast_core::{classify, with_link};
 use ndarray::Ix1;
-use numpy::PyArrayMethods;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
+use crate::draws::draws;
 use crate::family::Family;
 use crate::host::detached;
 use crate::input::{Array, Predictors, dataset, slice};
-use crate::output::{Floats, Grid, filled};
-use crate::posterior::{Gaussian, draws};
+use crate::output::{Floats, Grid, grid, per_row};
+use crate::posterior::Gaussian;
 use crate::questions::Rows;
 use crate::summary::Summary;
 
@@ -30,14 +30,13 @@ pub fn leave_out_labels<'py>(
     rows: Rows,
 ) -> PyResult<Floats<'py>> {
     rows.with_cases(|cases| {
-        let [out] = filled(py, (cases.data.x.rows(), 1), |[out]| {
+        per_row(py, cases.data.x.rows(), |out| {
             with_link!(
                 family.0,
                 L => classify::leave_one_out::<L>(&posterior.0, variational, &cases, out),
                 _ => classify::leave_one_out_of_classes(&posterior.0, variational, &cases.data, out)
             )
-        })?;
-        Ok(out)
+        })
     })
 }
 
@@ -52,8 +51,7 @@ pub fn log_likelihoods_of_numbers<'py>(
 ) -> PyResult<Grid<'py>> {
     let (draws, noise, x) = (draws(&sampled.0)?, slice::<f64, Ix1>(&sampled.1)?, x.table()?);
     let (data, shape) = (dataset(&x, &y, &None)?, (span.1 - span.0, draws.count()));
-    filled(py, shape, |[out]| draws.log_likelihoods(noise, &data, span.0..span.1, out))?[0]
-        .reshape(shape)
+    grid(py, shape, |out| draws.log_likelihoods(noise, &data, span.0..span.1, out))
 }
 
 /// As [`log_likelihoods_of_numbers`], for two classes.
@@ -72,7 +70,5 @@ pub fn log_likelihoods_of_labels<'py>(
         _ => return Err(PyValueError::new_err("draws are for two classes only"))
     );
     let shape = (span.1 - span.0, draws.count());
-    rows.with_cases(|cases| {
-        filled(py, shape, |[out]| fill(draws, &cases, span.0..span.1, out))?[0].reshape(shape)
-    })
+    rows.with_cases(|cases| grid(py, shape, |out| fill(draws, &cases, span.0..span.1, out)))
 }

@@ -2,6 +2,7 @@
 
 mod classify;
 mod discriminant;
+mod draws;
 mod family;
 mod gibbs;
 mod host;
@@ -9,6 +10,7 @@ mod input;
 mod leave_out;
 mod linear;
 mod mcmc;
+mod metropolis;
 mod output;
 mod posterior;
 mod questions;
@@ -27,12 +29,14 @@ mod _core {
     #[pymodule_export]
     use crate::discriminant::{ClassSummaries, Discriminant};
     #[pymodule_export]
+    use crate::draws::{
+        gaussian_of_draws, mixture_intervals, mixture_log_densities, predict_draws,
+        quantiles_of_draws,
+    };
+    #[pymodule_export]
     use crate::family::{Family, class_probabilities, class_probabilities_of_draws, probabilities};
     #[pymodule_export]
-    use crate::gibbs::{
-        approximate_shrinkage, gaussian_of_draws, mixture_intervals, mixture_log_densities,
-        sample_ridge, sample_shrinkage, sample_spike_slab,
-    };
+    use crate::gibbs::{approximate_shrinkage, sample_ridge, sample_shrinkage, sample_spike_slab};
     #[pymodule_export]
     use crate::host::ensure_room;
     #[pymodule_export]
@@ -42,9 +46,11 @@ mod _core {
     #[pymodule_export]
     use crate::linear::{LinearModel, LinearPosterior, LinearSettings};
     #[pymodule_export]
-    use crate::mcmc::{diagnose, metropolis_hastings};
+    use crate::mcmc::diagnose;
     #[pymodule_export]
-    use crate::posterior::{Gaussian, predict_draws, quantiles_of_draws};
+    use crate::metropolis::metropolis_hastings;
+    #[pymodule_export]
+    use crate::posterior::Gaussian;
     #[pymodule_export]
     use crate::questions::{Answer, Question};
     #[pymodule_export]

@@ -11,7 +11,7 @@ use pyo3::sync::MutexExt;
 
 use crate::host::{attached, detached, raise, raise_by_name};
 use crate::input::{Array, Predictors, PriorArgument, dataset};
-use crate::output::{Floats, filled, from_state, to_state};
+use crate::output::{Floats, from_state, per_row, to_state};
 use crate::posterior::Gaussian;
 use crate::summary::Summary;
 use crate::turns::Turns;
@@ -185,7 +185,7 @@ impl LinearModel {
         let (x, settings) = (rows.0.table()?, self.lock(py).model.settings().clone());
         let data = dataset(&x, &rows.1, &rows.2)?;
         let fit = (&*posterior.0, &*self.summary(py).0);
-        filled(py, (x.rows(), 1), |[out]| settings.leave_one_out(fit, &data, out)).map(|[out]| out)
+        per_row(py, x.rows(), |out| settings.leave_one_out(fit, &data, out))
     }
 
     fn to_state<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {

@@ -16,16 +16,34 @@ pub type Grid<'py> = Bound<'py, PyArray2<f64>>;
 /// because it asks for huge pages, which spares a large result most of its page faults.
 pub fn filled<'py, const COUNT: usize>(
     py: Python<'py>,
-    (rows, per_row): (usize, usize),
+    (rows, width): (usize, usize),
     fill: impl FnOnce([&mut [f64]; COUNT]) -> Result<()> + Send,
 ) -> PyResult<[Floats<'py>; COUNT]> {
-    let what = || format!("a result of {rows}×{per_row} numbers");
-    ensure_room(rows as f64 * per_row as f64 * COUNT as f64, what).map_err(raise)?;
-    let arrays = [(); COUNT].map(|()| Floats::clone(&PyArray1::zeros(py, rows * per_row, false)));
+    let what = || format!("a result of {rows}×{width} numbers");
+    ensure_room(rows as f64 * width as f64 * COUNT as f64, what).map_err(raise)?;
+    let arrays = [(); COUNT].map(|()| Floats::clone(&PyArray1::zeros(py, rows * width, false)));
     // SAFETY: the arrays are new, so nothing else can reach their memory.
     let slices = arrays.each_ref().map(|array| unsafe { array.as_slice_mut() }.unwrap_or_default());
     detached(py, || fill(slices))?;
     Ok(arrays)
+}
+
+/// As [`filled`], for one number a row.
+pub fn per_row(
+    py: Python,
+    rows: usize,
+    fill: impl FnOnce(&mut [f64]) -> Result<()> + Send,
+) -> PyResult<Floats> {
+    filled(py, (rows, 1), |[out]| fill(out)).map(|[out]| out)
+}
+
+/// As [`filled`], for a row-major matrix.
+pub fn grid(
+    py: Python,
+    shape: (usize, usize),
+    fill: impl FnOnce(&mut [f64]) -> Result<()> + Send,
+) -> PyResult<Grid> {
+    filled(py, shape, |[out]| fill(out))?[0].reshape(shape)
 }
 
 pub fn vector(py: Python, vector: Vector) -> Floats {

@@ -1,15 +1,15 @@
-//! Gaussians and draws over the coefficients.
+//! A Gaussian over the coefficients.
 
 use std::sync::Arc;
 
-use bayesfast_core::posterior::{self, Draws};
+use bayesfast_core::posterior;
 use ndarray::Ix2;
 use numpy::{PyArrayMethods, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 
-use crate::host::{attached, detached, raise};
+use crate::host::{attached, detached};
 use crate::input::{Array, Predictors, slice};
-use crate::output::{Floats, Grid, filled, from_state, symmetric, to_state, vector};
+use crate::output::{Floats, Grid, filled, from_state, per_row, symmetric, to_state, vector};
 
 #[pyclass(frozen, module = "bayesfast._core")]
 pub struct Gaussian(pub Arc<posterior::Gaussian>);
@@ -45,7 +45,7 @@ impl Gaussian {
 
     fn predict<'py>(&self, py: Python<'py>, x: Predictors) -> PyResult<Floats<'py>> {
         let x = x.table()?;
-        filled(py, (x.rows(), 1), |[means]| self.0.predict(&x, means)).map(|[means]| means)
+        per_row(py, x.rows(), |means| self.0.predict(&x, means))
     }
 
     /// Each row's mean, and `factor` times the root of its variance plus `added_variance`.
@@ -81,30 +81,4 @@ impl Gaussian {
     fn from_state(state: &Bound<PyAny>) -> PyResult<Self> {
         from_state(state).map(Self)
     }
-}
-
-/// Borrows a (draw, parameter) array.
-pub fn draws<'a>(array: &'a Array) -> PyResult<Draws<'a>> {
-    Draws::new(slice::<f64, Ix2>(array)?, array.shape()[1]).map_err(raise)
-}
-
-/// The linear predictor of each row under each draw.
-#[pyfunction]
-pub fn predict_draws<'py>(py: Python<'py>, values: Array, x: Predictors) -> PyResult<Grid<'py>> {
-    let (draws, x) = (draws(&values)?, x.table()?);
-    let shape = (x.rows(), draws.count());
-    filled(py, shape, |[out]| draws.predict(&x, out))?[0].reshape(shape)
-}
-
-/// The central interval of each row's linear predictor.
-#[pyfunction]
-pub fn quantiles_of_draws<'py>(
-    py: Python<'py>,
-    values: Array,
-    x: Predictors,
-    tail: f64,
-) -> PyResult<Grid<'py>> {
-    let (draws, x) = (draws(&values)?, x.table()?);
-    let shape = (x.rows(), 2);
-    filled(py, shape, |[out]| draws.intervals(&x, tail, out))?[0].reshape(shape)
 }

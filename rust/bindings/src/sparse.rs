@@ -3,12 +3,12 @@
 use bayesfast_core::classify::Cases;
 use bayesfast_core::linear::Hyperprior;
 use bayesfast_core::sparse::{self, Ard, Formula, Machine, SparsePosterior, Stopping, Width};
-use numpy::{IntoPyArray, PyArrayMethods};
+use numpy::IntoPyArray;
 use pyo3::prelude::*;
 
 use crate::host::detached;
 use crate::input::{Array, Predictors, dataset, optional_values};
-use crate::output::{Floats, Grid, filled, from_state, to_state};
+use crate::output::{Floats, Grid, from_state, grid, to_state};
 use crate::posterior::Gaussian;
 use crate::summary::Summary;
 
@@ -93,8 +93,7 @@ pub fn take_transposed<'py>(
     let x = x.table()?;
     let rows = rows.unwrap_or_else(|| (0..x.rows()).collect());
     let columns = columns.unwrap_or_else(|| (0..x.columns()).collect());
-    let shape = (columns.len(), rows.len());
-    filled(py, shape, |[out]| x.take(&rows, &columns, out))?[0].reshape(shape)
+    grid(py, (columns.len(), rows.len()), |out| x.take(&rows, &columns, out))
 }
 
 #[derive(FromPyObject)]
@@ -137,8 +136,7 @@ impl Kernel {
     /// k(z, x), with a row for each row of z.
     fn evaluate<'py>(&self, py: Python<'py>, z: Predictors, x: Predictors) -> PyResult<Grid<'py>> {
         let (x, z) = (x.table()?, z.table()?);
-        let shape = (z.rows(), x.rows());
-        filled(py, shape, |[out]| self.0.evaluate(&x, &z, out))?[0].reshape(shape)
+        grid(py, (z.rows(), x.rows()), |out| self.0.evaluate(&x, &z, out))
     }
 
     fn to_state<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {

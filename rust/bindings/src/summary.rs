@@ -27,11 +27,6 @@ impl Summary {
     }
 
     #[getter]
-    fn rows(&self) -> usize {
-        self.0.rows
-    }
-
-    #[getter]
     fn weight(&self) -> f64 {
         self.0.weight
     }
