@@ -29,6 +29,10 @@ pub enum Error {
 }
 
 impl Error {
+    pub(crate) fn overflow() -> Self {
+        Self::Invalid("the calculation overflowed float64; rescale X, y or sample_weight".into())
+    }
+
     pub(crate) fn undetermined(index: usize) -> Self {
         Self::Undetermined { index, column: format!("column {index}") }
     }

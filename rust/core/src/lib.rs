@@ -1,7 +1,7 @@
 //! The mathematics of bayesfast. Nothing here knows of Python.
 //!
-//! Imports point one way: models (`linear`, `classify`) use `mcmc` and `posterior`, which use
-//! `data`, which uses `kernels` and `linalg`.
+//! Imports point one way: models use `mcmc` and `posterior`, which use `data`, which uses `kernels`
+//! and `linalg`. docs/architecture.md has the map.
 
 pub mod classify;
 pub mod data;

@@ -233,7 +233,7 @@ impl Newton<'_> {
         stand_in: Option<Matrix>,
     ) -> Result<Expansion> {
         let found = self.expand(point, every, stand_in.is_none(), f64::NEG_INFINITY)?;
-        let found = found.ok_or_else(crate::data::overflow)?;
+        let found = found.ok_or_else(Error::overflow)?;
         Ok(Expansion { lower: stand_in.unwrap_or(found.lower), ..found })
     }
 

@@ -9,10 +9,10 @@ use super::model::Model;
 use super::prior::Prior;
 use super::solver::Solved;
 use super::{Cases, Classifier};
-use crate::data::{ColumnSummary, Dataset, DualRows, OwnedRows, Table, Values, overflow};
+use crate::data::{ColumnSummary, Dataset, DualRows, OwnedRows, Table, Values};
 use crate::posterior::{Covariance, Draws, DualCovariance, Explained, Gaussian};
 use crate::prior::PrecisionRoot;
-use crate::{Matrix, Result, Vector, ensure, kernels, linalg, with_link};
+use crate::{Error, Matrix, Result, Vector, ensure, kernels, linalg, with_link};
 
 /// Up to this many columns the primal form is cheap, however few the rows.
 const ALWAYS_PRIMAL: usize = 128;
@@ -136,7 +136,7 @@ fn covariance(
     }
     let rows = DualRows::new(x, curvatures, pivot.as_slice(), deviations.as_slice())?;
     let lower = linalg::cholesky(rows.kernel()? + Matrix::identity(x.rows(), x.rows()))?
-        .ok_or_else(overflow)?;
+        .ok_or_else(Error::overflow)?;
     let explained = Explained::InverseOf { lower };
     let covariance =
         DualCovariance::new(intercept.then(|| total.recip()), deviations, rows, explained);

@@ -63,7 +63,7 @@ impl<'a> Dataset<'a> {
 
     /// Finds the value that made a pass give NaN or infinity. Only failures pay for this search.
     pub(crate) fn explain_non_finite(&self) -> Error {
-        self.ensure_usable().err().unwrap_or_else(overflow)
+        self.ensure_usable().err().unwrap_or_else(Error::overflow)
     }
 
     pub(crate) fn ensure_usable(&self) -> Result<()> {
@@ -74,10 +74,6 @@ impl<'a> Dataset<'a> {
 /// Every model keeps some numbers for each column, however few rows or values there are.
 pub(crate) fn ensure_room_for_columns(width: usize) -> Result<()> {
     crate::ensure_room(26.0 * width as f64, || format!("a model of {width} columns"))
-}
-
-pub(crate) fn overflow() -> Error {
-    Error::Invalid("the calculation overflowed float64; rescale X, y or sample_weight".into())
 }
 
 /// Unless `holds`, refuses the column as one whose squares underflow.

@@ -9,8 +9,7 @@
 use super::columns::Columns;
 use super::evidence::{MOST_OCTAVES, Rows, best_multiple};
 use super::summary::ClassSummaries;
-use crate::data::overflow;
-use crate::{Matrix, Result, linalg, parallel};
+use crate::{Error, Matrix, Result, linalg, parallel};
 
 /// A weaker guess would let rounding decide the directions in which no class varies.
 const LEAST_OCTAVES: f64 = -50.0;
@@ -95,7 +94,7 @@ impl<'a> Pooled<'a> {
         let lowers = parallel::map(scatters, |mut scatter| {
             scatter *= 1.0 - share;
             scatter.set_diagonal(&scatter.diagonal().add_scalar(share));
-            linalg::product(&self.lower, &linalg::cholesky(scatter)?.ok_or_else(overflow)?)
+            linalg::product(&self.lower, &linalg::cholesky(scatter)?.ok_or_else(Error::overflow)?)
         })?;
         Ok(Covariances { share, lowers, log_evidence })
     }

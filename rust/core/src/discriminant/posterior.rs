@@ -11,8 +11,8 @@ use super::density::{Class, Metric};
 use super::evidence::{MOST_OCTAVES, Rows, best_multiple, evidence_by_column};
 use super::pooled::{Pooled, best_strength};
 use super::summary::ClassSummaries;
-use crate::data::{ensure_counted, overflow};
-use crate::{Matrix, Result, Vector, ensure, linalg};
+use crate::data::ensure_counted;
+use crate::{Error, Matrix, Result, Vector, ensure, linalg};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Covariance {
@@ -76,7 +76,7 @@ impl Discriminant {
             });
         }
         if !log_evidence.is_finite() {
-            return Err(overflow());
+            return Err(Error::overflow());
         }
         let offsets = offsets(&columns, &weights, mean_strength);
         let Columns { centre, kept, .. } = columns;

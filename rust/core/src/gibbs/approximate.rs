@@ -21,7 +21,7 @@ use crate::linear::{
     Hyperprior, LinearModel, LinearPosterior, Method, Reduced, Ridge, Settings, Summary, Update,
 };
 use crate::prior::PrecisionRoot;
-use crate::{Result, Vector, ensure, parallel};
+use crate::{Error, Result, Vector, ensure, parallel};
 
 type History = crate::secants::Secants<8>;
 
@@ -105,7 +105,7 @@ impl Search<'_> {
         first: Vec<f64>,
         (tolerance, most): (f64, usize),
     ) -> Result<(Point, Vec<f64>, bool)> {
-        let mut point = self.evaluate(first)?.ok_or_else(crate::data::overflow)?;
+        let mut point = self.evaluate(first)?.ok_or_else(Error::overflow)?;
         let (mut objectives, mut history) = (vec![point.objective], History::default());
         while objectives.len() < most {
             let (before, is_plain) = (point.objective, history.latest().is_none());
@@ -169,7 +169,7 @@ impl Search<'_> {
         let objective = of_data + self.log_prior(&expected, scale) + of_scale;
         let weight = |variance: &f64| match self.local {
             Local::Laplace => variance / (scale * scale),
-            _ => 1.0,
+            Local::StudentT { .. } | Local::Horseshoe => 1.0,
         };
         let weights: Vec<_> = variances.iter().map(weight).collect();
         let each = expected.iter().zip(&variances).zip(&weights);
@@ -191,7 +191,8 @@ impl Search<'_> {
     fn variance(&self, square: f64, scale: f64) -> f64 {
         match self.local {
             Local::StudentT { shape } => (scale * scale + 0.5 * square) / (shape + 0.5),
-            _ => scale * square.sqrt(),
+            Local::Laplace => scale * square.sqrt(),
+            Local::Horseshoe => unreachable!("the horseshoe is only sampled"),
         }
     }
 
@@ -202,7 +203,8 @@ impl Search<'_> {
                 libm::lgamma(shape + 0.5) - libm::lgamma(shape) - 0.5 * TAU.ln(),
                 squares.iter().map(|e| (shape + 0.5) * (0.5 * e / (scale * scale)).ln_1p()).sum(),
             ),
-            _ => (-LN_2, squares.iter().map(|square| square.sqrt() / scale).sum()),
+            Local::Laplace => (-LN_2, squares.iter().map(|square| square.sqrt() / scale).sum()),
+            Local::Horseshoe => unreachable!("the horseshoe is only sampled"),
         };
         squares.len() as f64 * (constant - scale.ln()) - sum
     }

@@ -9,7 +9,7 @@ use crate::diagnostics::{Diagnostics, diagnose};
 use crate::linear::Reduced;
 use crate::mcmc::{Plan, Stream, can_converge, has_converged};
 use crate::posterior::all_finite;
-use crate::{Result, parallel};
+use crate::{Error, Result, parallel};
 
 /// Warm-up lasts as long as this many kept draws.
 const WARMUP_DRAWS: usize = 200;
@@ -167,7 +167,7 @@ fn judge(
     thin: usize,
 ) -> Result<Run> {
     if !(all_finite(&draws) && all_finite(&hyper_draws)) {
-        return Err(crate::data::overflow());
+        return Err(Error::overflow());
     }
     let diagnostics = diagnose(&draws, chains, width)?;
     let of_hyper = diagnose(&hyper_draws, chains, hyper_names.len())?;

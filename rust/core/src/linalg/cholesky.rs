@@ -8,8 +8,7 @@ use faer::{Accum, Par};
 
 use super::product::{each_slab, lower_product};
 use super::{ONE_THREAD, SMALL, view_mut};
-use crate::data::overflow;
-use crate::{Matrix, Result};
+use crate::{Error, Matrix, Result};
 
 /// Columns that are finished before the rest are updated by them.
 const PANEL: usize = 128;
@@ -81,5 +80,5 @@ pub fn cholesky_of_semidefinite(matrix: &Matrix) -> Result<Matrix> {
             return Ok(lower);
         }
     }
-    Err(overflow())
+    Err(Error::overflow())
 }

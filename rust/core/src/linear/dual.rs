@@ -10,7 +10,7 @@ use super::summary::KeptRows;
 use crate::data::DualRows;
 use crate::linalg::{self, transposed};
 use crate::posterior::{Covariance, DualCovariance, Explained, Gaussian};
-use crate::{Matrix, Result, Vector};
+use crate::{Error, Matrix, Result, Vector};
 
 /// Subtracting from the prior covariance loses the digits of K/ρ; this leaves about six.
 const LEAST_RELATIVE_RATIO: f64 = 1e-10;
@@ -92,7 +92,7 @@ impl Dual {
     pub fn solution(mut self, ratio: f64, data: &Description) -> Result<Solution> {
         let mut shifted = std::mem::take(&mut self.kernel);
         shifted.set_diagonal(&shifted.diagonal().add_scalar(ratio));
-        let lower = linalg::cholesky(shifted)?.ok_or_else(crate::data::overflow)?;
+        let lower = linalg::cholesky(shifted)?.ok_or_else(Error::overflow)?;
         let mut weights = self.targets.clone();
         linalg::solve_lower(&lower, weights.as_mut_slice());
         let squares = self.residual + ratio * weights.norm_squared();

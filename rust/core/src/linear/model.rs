@@ -117,12 +117,8 @@ impl LinearModel {
         Ok(())
     }
 
-    pub fn known_posterior(&self) -> Option<Arc<LinearPosterior>> {
-        self.posterior.clone()
-    }
-
     pub fn posterior(&mut self) -> Result<Arc<LinearPosterior>> {
-        if let Some(posterior) = self.known_posterior() {
+        if let Some(posterior) = self.posterior.clone() {
             return Ok(posterior);
         }
         let (summary, data) = self.settings.weigh(&self.summary)?;
@@ -138,7 +134,7 @@ impl LinearModel {
             Method::Ridge(model) => model.posterior(&summary, &data, &mut self.penalised)?,
         };
         if !(posterior.coefficients.is_finite() && posterior.noise_precision.is_normal()) {
-            return Err(crate::data::overflow());
+            return Err(Error::overflow());
         }
         Ok(self.posterior.insert(posterior.into()).clone())
     }

@@ -6,7 +6,7 @@
 use super::{Covariance, Gaussian, all_finite};
 use crate::kernels::add_scaled;
 use crate::linalg::{self, transposed};
-use crate::{Matrix, Result, Vector, ensure, ensure_room};
+use crate::{Error, Matrix, Result, Vector, ensure, ensure_room};
 
 impl Gaussian {
     /// `weights` has one run of [`Self::parameters`] for each combination.
@@ -42,7 +42,7 @@ impl Gaussian {
             }
             _ => {
                 let root = self.root_about(self.origin.as_slice())?;
-                linalg::product(transposed(&weights), &*root.ok_or_else(crate::data::overflow)?)?
+                linalg::product(transposed(&weights), &*root.ok_or_else(Error::overflow)?)?
             }
         };
         if root.ncols() <= root.nrows() {

@@ -11,9 +11,9 @@ use serde::{Deserialize, Serialize};
 
 use super::classes::ClassCovariance;
 use super::{DualCovariance, all_finite, ensure_finite, shift_intercepts};
-use crate::data::{Design, Pass, Root, Table, overflow};
+use crate::data::{Design, Pass, Root, Table};
 use crate::kernels::{Panel, Shape, dispatch, dot};
-use crate::{Matrix, Result, Vector, ensure, ensure_room, linalg, parallel};
+use crate::{Error, Matrix, Result, Vector, ensure, ensure_room, linalg, parallel};
 
 /// Draws are made in groups of about this size.
 const NUMBERS_AT_ONCE: usize = 1 << 18;
@@ -60,7 +60,7 @@ impl Covariance {
 fn finite<Columns: nalgebra::Dim>(
     values: nalgebra::OMatrix<f64, nalgebra::Dyn, Columns>,
 ) -> Result<nalgebra::OMatrix<f64, nalgebra::Dyn, Columns>> {
-    all_finite(values.as_slice()).then_some(values).ok_or_else(overflow)
+    all_finite(values.as_slice()).then_some(values).ok_or_else(Error::overflow)
 }
 
 enum Form<'a> {
@@ -80,7 +80,7 @@ impl Gaussian {
     }
 
     pub fn ensure_finite(&self) -> Result<()> {
-        self.is_finite().then_some(()).ok_or_else(overflow)
+        self.is_finite().then_some(()).ok_or_else(Error::overflow)
     }
 
     pub(crate) fn is_finite(&self) -> bool {
@@ -145,7 +145,7 @@ impl Gaussian {
                 .for_each(|(value, mean)| *value += mean);
         }
         self.move_origin(normals, None);
-        all_finite(normals).then_some(()).ok_or_else(overflow)
+        all_finite(normals).then_some(()).ok_or_else(Error::overflow)
     }
 
     /// The mean of each row's linear predictor.

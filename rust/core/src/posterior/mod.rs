@@ -16,12 +16,12 @@ pub use gaussian::Gaussian;
 pub(crate) use leave_out::{NoiseScale, ensure_training_rows};
 pub use mixture::{Mixture, gaussian_of_draws};
 
-use crate::Result;
-use crate::data::{self, Table};
+use crate::data::Table;
+use crate::{Error, Result};
 
 /// A bad value in X always reaches the linear predictor, so it is looked for only then.
 pub(crate) fn ensure_finite(all_finite: bool, x: &Table) -> Result<()> {
-    if all_finite { Ok(()) } else { x.ensure_usable().and_then(|()| Err(data::overflow())) }
+    if all_finite { Ok(()) } else { x.ensure_usable().and_then(|()| Err(Error::overflow())) }
 }
 
 /// Whether every value is finite, in a form that vectorises.

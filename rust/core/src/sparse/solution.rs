@@ -3,7 +3,7 @@
 
 use super::sequential::Maximum;
 use crate::posterior::{Covariance, Gaussian, all_finite};
-use crate::{Result, Vector, ensure_room, linalg};
+use crate::{Error, Result, Vector, ensure_room, linalg};
 
 pub struct SparsePosterior {
     pub coefficients: Gaussian,
@@ -70,7 +70,7 @@ impl Units {
             && noise_precision.is_normal()
             && !maximum.log_evidence.is_nan())
         {
-            return Err(crate::data::overflow());
+            return Err(Error::overflow());
         }
         Ok(SparsePosterior {
             coefficients: Gaussian::new(origin, mean, Covariance::Root { root }),

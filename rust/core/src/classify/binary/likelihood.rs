@@ -8,7 +8,7 @@ use crate::classify::question::{Order, Query, Range, Sums, lengths, range_over_r
 use crate::classify::{Answer, Cases};
 use crate::data::{Block, Design, Pass, Root, Weights, factorise};
 use crate::kernels::{Panel, Shape};
-use crate::{Matrix, Result};
+use crate::{Error, Matrix, Result};
 
 /// Points multiplied at once: their predictors stay in cache until they are scored.
 const POINTS_AT_ONCE: usize = 32;
@@ -178,6 +178,6 @@ impl<'a, L: Link> Likelihood<'a, L> {
         let mut curvatures = self.curvatures(point, None)?;
         curvatures.iter_mut().filter(|weight| **weight < 1e-100).for_each(|weight| *weight = 0.0);
         let weights = Weights::new(Some(curvatures.as_slice().into()), curvatures.len())?;
-        factorise(&self.design, &weights)?.ok_or_else(crate::data::overflow)
+        factorise(&self.design, &weights)?.ok_or_else(Error::overflow)
     }
 }

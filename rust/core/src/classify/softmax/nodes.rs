@@ -2,7 +2,7 @@
 //! they have exactly the identity as covariance.
 
 use crate::special::normal_quantile;
-use crate::{Matrix, Result, linalg};
+use crate::{Error, Matrix, Result, linalg};
 
 /// ±√d along each axis: exact for cubics, which is enough for a narrow Gaussian.
 pub fn on_axes(dimension: usize) -> Matrix {
@@ -27,8 +27,8 @@ pub fn evenly_spread(dimension: usize, count: usize) -> Result<Matrix> {
             .zip(&sizes)
             .for_each(|(node, size)| nodes[(axis, node)] = size.copysign(places[node]));
     }
-    let lower = linalg::cholesky(linalg::gram(&nodes)? / count as f64)?
-        .ok_or_else(crate::data::overflow)?;
+    let lower =
+        linalg::cholesky(linalg::gram(&nodes)? / count as f64)?.ok_or_else(Error::overflow)?;
     linalg::solve_lower(&lower, nodes.as_mut_slice());
     Ok(nodes)
 }
