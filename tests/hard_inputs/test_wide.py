@@ -79,6 +79,14 @@ def test_sparse_weighted_rows_equal_dense_repeats(kind, columns):
     assert noise_sd(weighted) > 0.1
 
 
+@each_kind(lambda kind: kind.name in ("linear", "ridge", "ard"))
+@BOTH_STORES
+def test_ten_copies_of_every_row_change_nothing(kind, columns):
+    X, y = few_effects(40, columns, effects=1)
+    fits = (kind.make().fit(X[:30].repeat(count, 0), y[:30].repeat(count)) for count in (10, 1))
+    assert_same_answers(kind, *(answers(fit, X[30:]) for fit in fits), tolerance(kind))
+
+
 @BOTH_STORES
 def test_wide_rows_of_low_rank_keep_their_weights(columns):
     X, y = few_effects(30, 4, effects=1)

@@ -68,15 +68,14 @@ class Moments:
 
     def discounted(self) -> Self:
         """Scale the weights to sum to the distinct rows, if the columns can fit any y on those."""
-        if self.counted > 5 * len(self.mean):
+        if self.counted > len(self.mean) ** 2:
             return self
         eigenvalues, axes, _ = self.principal_axes()
         coef = axes @ (axes.T @ self.score(np.zeros(len(axes))) / eigenvalues)
         is_exact = self.residual_sum(coef) < 1e-12 * self.products[-1, -1]
         distinct = len(eigenvalues) + self.fit_intercept
         spare = self.varying.sum() - len(eigenvalues)
-        repeats = max(distinct, 4 * spare) if spare > 0 else 0
-        if not (is_exact and 1 < distinct < self.total and self.counted <= distinct + repeats):
+        if not (is_exact and 1 < distinct < self.total and self.counted <= distinct * (1 + spare)):
             return self
         share = distinct / self.total
         rows = None if self.rows is None else self.rows * np.sqrt(share)

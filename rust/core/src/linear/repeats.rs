@@ -15,9 +15,6 @@ use crate::{Result, Vector};
 
 /// A fit that leaves less noise than this, relative to the scale of y, is exact.
 const EXACT_FIT: f64 = 1e-9;
-/// A factor cannot tell repeated rows from a y that has no noise. An exact fit is put down to
-/// repeats if they are at most so many for each spare column, or no more than the distinct rows.
-const REPEATS_PER_SPARE_COLUMN: usize = 4;
 
 impl Summary {
     /// The rows as a model should weigh them: as they are, if its prior keeps the noise from zero.
@@ -74,6 +71,8 @@ pub fn distinct_among_repeats(data: &Dataset) -> Option<usize> {
 }
 
 /// How many distinct rows a factor stands for, if its fit is exact only because they are few.
+/// It cannot tell repeats from a y that has no noise, and allows one repeat of every row for each
+/// spare column.
 fn interpolated_rank(factor: &Factor, data: &Description) -> Result<Option<usize>> {
     let noise = EXACT_FIT * data.target.scale(data.intercept);
     let exact = (data.weight * noise * noise).max(16.0 * data.least_residual());
@@ -84,6 +83,5 @@ fn interpolated_rank(factor: &Factor, data: &Description) -> Result<Option<usize
     let rank = primal.columns() - primal.remove_dependence(data)?.len();
     let varying = data.columns.iter().filter(|column| !column.is_constant()).count();
     let (distinct, spare) = (rank + usize::from(data.intercept), varying.saturating_sub(rank));
-    let repeats = if spare == 0 { 0 } else { distinct.max(REPEATS_PER_SPARE_COLUMN * spare) };
-    Ok((primal.residual() <= exact && data.rows <= distinct + repeats).then_some(distinct))
+    Ok((primal.residual() <= exact && data.rows <= distinct * (1 + spare)).then_some(distinct))
 }
