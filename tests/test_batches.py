@@ -280,6 +280,14 @@ def test_mcmc_on_batches_matches_quadrature():
     support.assert_moments(posterior.draws, 2.646, 1.493, slack=1e-3)
 
 
+def test_mcmc_on_batches_gives_the_prior_its_full_weight():
+    X, y = classification(20, 2)
+    model = Logistic(prior_mean=1.0, prior_precision=30.0, method="mcmc", random_state=0)
+    expected = clone(model).fit(X, y).posterior_
+    draws = model.set_params(random_state=1).fit_batches(in_order(8, X, y)).posterior_.draws
+    support.assert_moments(draws, expected.mean, expected.std, expected.ess_bulk.min() ** -0.5)
+
+
 def test_mcmc_on_batches_is_in_the_users_units():
     X, y = classification(60, 2)
     model = Logistic(method="mcmc", random_state=0)

@@ -76,6 +76,15 @@ def test_it_equals_the_reference(problem, covariance):
         assert_within(scale, expected.scale, 1e-8 * np.outer(units, units))
 
 
+@pytest.mark.parametrize("covariance", ["per_class", "diagonal"])
+def test_thousands_of_degrees_of_freedom_keep_the_evidences_digits(covariance):
+    """There a ratio of gamma functions comes from Stirling's series."""
+    X, y = clouds((2_100, 20), columns=8)
+    model = Discriminant(covariance=covariance).fit(X, y)
+    twin = reference.BayesianDiscriminantAnalysis(covariance=covariance).fit(X, y)
+    assert_same_answers(model, twin, X[:50], 1e-11)
+
+
 @settings(max_examples=20)
 @given(problems(sizes=(1, 2, 9), widths=(1, 3, 20)), st.sampled_from(KINDS))
 def test_loo_equals_refitting_under_the_same_prior(problem, covariance):

@@ -49,6 +49,33 @@ def test_shrinkage_equals_quadrature(prior, hyperprior, data):
     assert_exact(model.posterior_, hierarchies.shrinkage(*SMALL[data], prior, hyperprior))
 
 
+def test_opposed_columns_of_unequal_length_equal_quadrature():
+    """Swapping their local variances is far from neutral, so the swap's ratio must be right."""
+    X, y = correlated(20, 2, [1.5, -1.0], correlation=-0.9)
+    model = bf.ShrinkageRegression(**LONG).fit(X * [1, 4], y)
+    assert_exact(model.posterior_, hierarchies.shrinkage(X * [1, 4], y, "horseshoe"))
+
+
+@pytest.mark.parametrize(("prior", "hyperprior"), [("laplace", None), ("student_t", (1, 0.01))])
+def test_many_columns_obey_steins_identities(prior, hyperprior):
+    """E[β·∂log π/∂β] = −1 and E[∂log π/∂log σ] = 0, with the local variances integrated out.
+
+    Summed over the columns, these show a bias that is too small to see in any one.
+    """
+    X, y = correlated(60, 40, np.resize([0.6, 0.1, -0.3], 40), correlation=0.0)
+    model = bf.ShrinkageRegression(prior=prior, hyperprior=hyperprior, **LONG).fit(X, y)
+    slopes, hyper = model.posterior_.draws[..., 1:], model.posterior_.hyper_draws
+    slopes, noise = slopes / hyper["noise_sd"][..., None], hyper["noise_sd"][..., None]
+    if prior == "laplace":
+        of_prior = np.abs(slopes) / hyper["global_scale"][..., None] - 1
+    else:
+        of_prior = 3 * slopes**2 / (0.02 + slopes**2) - 1
+    fitted = slopes @ (X - X.mean(axis=0)).T
+    errors = (y - y.mean()) / noise - fitted
+    of_data = np.dstack([np.sum(errors * fitted, axis=2), len(y) - 1 - np.sum(errors**2, axis=2)])
+    assert_average(of_data - of_prior.sum(axis=2, keepdims=True), np.zeros(2), "the scores")
+
+
 @pytest.mark.parametrize(
     "data", [SMALL["weak"], SMALL["rivals"], correlated(4, 6, [1.0])], ids=["1", "2", "wide"]
 )
@@ -105,6 +132,14 @@ def assert_enumerated(X, y, draws, **arguments):
 def test_inclusion_equals_enumeration(shape, arguments):
     X, y = correlated(*shape, [1.0, 0, 0, -1.0, 0, 0.6])
     assert_enumerated(X, y, 10_000, **arguments)
+
+
+def test_the_learned_share_of_included_columns_follows_its_beta():
+    X, y = correlated(40, 5, [3.0, -3.0, 3.0], correlation=0.0)
+    posterior = bf.SpikeSlabRegression(random_state=0).fit(X, y).posterior_
+    members = np.count_nonzero(posterior.draws[..., 1:], axis=2)
+    levels = stats.beta.cdf(posterior.hyper_draws["inclusion_prior"], 1 + members, 10 - members)
+    assert_moments(levels[..., None], 0.5, 12**-0.5)
 
 
 def test_twin_columns_share_a_clear_effect():

@@ -164,6 +164,13 @@ def test_a_rare_dummy_is_scaled_by_its_range():
     support.assert_same_classification(model, expected, X[:9], y[:9], NEWTON_ERROR)
 
 
+def test_the_step_that_shows_convergence_is_taken_too():
+    """It is free, and leaves about the square of the tolerance."""
+    X, y = classification(1_200, 130)
+    exact = Laplace(tol=1e-10).fit(X, y)
+    assert_allclose(Laplace(tol=1e-2).fit(X, y).coef_, exact.coef_, rtol=0, atol=1e-4)
+
+
 def test_a_short_newton_run_warns():
     with pytest.warns(ConvergenceWarning, match="max_iter"):
         Laplace(max_iter=1).fit(*classification())

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
-from scipy import stats
+from scipy import special, stats
 from sklearn.exceptions import ConvergenceWarning
 
 import bayesfast as bf
@@ -70,6 +70,29 @@ def test_open_directions_get_the_weak_prior(problem, data):
     check_normal_gamma(problem, data.draw(make.common_arguments(problem)))
 
 
+def test_light_weights_that_spare_no_row_keep_the_residual():
+    X, y = regression(30, 4)
+    data = X, y, np.full(30, 0.18)
+    model, expected = (of.BayesianLinearRegression().fit(*data) for of in (bf, reference))
+    assert np.isfinite(model.log_evidence_)  # so the prior's strength was integrated out
+    support.assert_same_regression(model, expected, X, y, 1e-9)
+
+
+@pytest.mark.parametrize("method", ["mackay", "em"])
+@pytest.mark.parametrize(
+    ("effect", "hyperprior", "wins"), [(3, None, False), (5, None, True), (5, (1, 1e-9), False)]
+)
+def test_the_higher_of_two_maxima_of_the_evidence_is_taken(effect, hyperprior, wins, method):
+    """A column in large units asks for a narrow prior, and one in small units for a wide one."""
+    X, y = np.diag([1e3, 1.0]), np.array([6.0, effect])
+    arguments = {"noise_precision": 1.0, "prior_hyperprior": hyperprior}
+    arguments |= {"fit_intercept": False, "standardize": False}
+    model = bf.BayesianRidge(method=method, **arguments).fit(X, y)
+    expected = reference.BayesianRidge(**arguments).fit(X, y)
+    assert_allclose(model.prior_precision_, expected.prior_precision_, rtol=10 * EVIDENCE_ERROR)
+    assert (model.coef_[1] > 1) == wins
+
+
 @pytest.mark.parametrize("name", ["BayesianLinearRegression", "BayesianRidge"])
 @pytest.mark.parametrize("shape", [(20_001, 20), (70_000, 3), (3_000, 140)])
 @pytest.mark.parametrize("weighted", [False, True])
@@ -118,6 +141,21 @@ def test_noise_posterior_is_the_conjugate_gamma():
     expected = stats.gamma(3 + 20 / 2, scale=1 / (4 + squares / 2)).ppf(levels)
     assert_allclose(posterior.noise_precision.ppf(levels), expected, rtol=1e-11)
     assert_allclose(posterior.noise_variance.isf(levels), 1 / expected, rtol=1e-11)
+
+
+@pytest.mark.parametrize("columns", [30, 140])
+def test_noise_under_an_integrated_strength_has_the_mixtures_moments(columns):
+    (X, y), ratios = regression(15, columns), reference.linear.SIGNAL_TO_NOISE_GRID
+    parts = [
+        bf.BayesianLinearRegression(prior_strength=X.var(axis=0) * columns / ratio**2).fit(X, y)
+        for ratio in ratios
+    ]
+    masses = special.softmax([part.log_evidence_ for part in parts] - np.log(ratios + 1 / ratios))
+    noises = [part.posterior_.noise_variance for part in parts]
+    found = bf.BayesianLinearRegression().fit(X, y).posterior_.noise_variance
+    for power in (1, 2):
+        expected = masses @ [noise.moment(power) for noise in noises]
+        assert_allclose(found.moment(power), expected, rtol=1e-8)
 
 
 @pytest.mark.parametrize("shape", [(50, 4), (20, 140)], ids=["tall", "wide"])

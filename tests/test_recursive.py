@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+import scipy.sparse
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
@@ -52,6 +53,14 @@ def test_several_classes_equal_the_reference(fit_intercept):
     )
     support.assert_same_posterior(model.posterior_, expected.posterior_, NEWTON_ERROR)
     support.assert_same_evidence(model, expected, NEWTON_ERROR)
+
+
+def test_a_sparse_first_batch_centres_the_intercepts_prior_as_a_dense_one_does():
+    X, y = classification(60, 40)
+    X = X * (X > 1.5)
+    model = Laplace(prior_mean=2.0).partial_fit(scipy.sparse.csr_array(X), y, [0, 1])
+    expected = reference.BayesianLogisticRegression(prior_mean=2.0).partial_fit(X, y, [0, 1])
+    support.assert_same_classification(model, expected, X, y, NEWTON_ERROR)
 
 
 def test_variational_updates_equal_the_reference():

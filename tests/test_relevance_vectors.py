@@ -103,6 +103,16 @@ def test_classification_seldom_leaves_a_column_worth_adding():
     assert np.mean(settled) >= 0.8
 
 
+def test_candidates_are_ranked_by_what_the_intercept_leaves_of_them():
+    """Offsets leave curvature in a few rows only, and there column 0 is far from its mean."""
+    is_open = np.arange(200) < 60
+    y, offset = np.arange(200) % 2 * is_open, np.where(is_open, 0.0, -20.0)
+    K = np.random.default_rng(0).normal(size=(200, 200)) * is_open[:, None]
+    K[is_open, 0] += 30 + 2 * y[is_open]
+    model = bf.RelevanceVectorClassifier(kernel="precomputed").fit(K, y, offset=offset)
+    assert 0 in model.relevance_
+
+
 @settings(max_examples=5)
 @given(st.integers(0, 999))
 def test_the_references_own_search_ends_close_by(seed):

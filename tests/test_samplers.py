@@ -79,6 +79,15 @@ def test_laplace_draws_would_fail_that_comparison(name):
     assert support.marginal_errors(draws, exact).max() > 1.5 * SIGMAS
 
 
+def test_hamiltonian_leaps_are_exact_for_a_gaussian():
+    """A wrong force leaves the draws right, and shows only in rejections and shorter leaps."""
+    X, y = classification(50, 10)
+    method = bf.MCMC(sampler="hamiltonian", thin=1, warmup=0)
+    model = bf.BayesianLogisticRegression(method=method, random_state=0)
+    posterior = model.fit(X, y, np.full(50, 1e6)).posterior_
+    assert np.min(posterior.acceptance_rate) > 0.99
+
+
 def test_plain_walk_steps_in_the_units_of_the_user():
     data, arguments, _, exact = skewed("few rows")
     method = bf.MCMC(sampler="random_walk", step_size=1.2, draws=DRAWS, thin=5)

@@ -14,7 +14,7 @@ from bayesfast import reference
 from benches.studies import gibbs_calibration as calibration
 from tests import hierarchies, strategies
 from tests.hierarchies import correlated
-from tests.support import assert_within
+from tests.support import assert_same_posterior, assert_within
 
 PRIORS = pytest.mark.parametrize("prior", ["laplace", "student_t"])
 CUT_SHORT = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
@@ -48,6 +48,17 @@ def test_fits_equal_the_reference(prior, method, problem, hyperprior, fit_interc
 @given(strategies.problems(st.sampled_from([(8, 14), (9, 24)]), weighted=False))
 def test_wide_fits_equal_the_reference(problem):
     assert_equals_reference(problem, prior="laplace", method="variational")
+
+
+@PRIORS
+@pytest.mark.parametrize("columns", [40, 150])
+def test_repeating_wide_rows_does_not_narrow_the_posterior(prior, columns):
+    X, y = correlated(20, columns, [3.0, 0, -2.0])
+    once, thrice = (
+        bf.ShrinkageRegression(prior=prior, method="variational", tol=1e-12).fit(X, y, weights)
+        for weights in (None, np.full(20, 3.0))
+    )
+    assert_same_posterior(thrice.posterior_, once.posterior_, 1e-3)
 
 
 @CUT_SHORT

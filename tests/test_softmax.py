@@ -7,7 +7,8 @@ import statsmodels.api as sm
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
-from scipy.special import expit, softmax
+from scipy import stats
+from scipy.special import expit, log_softmax, softmax
 from sklearn import datasets
 
 import bayesfast as bf
@@ -50,6 +51,19 @@ def test_variational(problem, data):
     support.assert_within(model.posterior_.mean, expected.posterior_.mean, FIT_ERROR * std)
     assert_allclose(model.posterior_.std, std, rtol=FIT_ERROR)
     assert_allclose(model.elbo_, expected.log_evidence_, atol=0.05)
+
+
+def test_the_bound_of_a_very_wide_fit_is_that_of_its_draws():
+    """Rows this wide are averaged at a temperature, which costs the bound some accuracy."""
+    X, y = several_classes(12, 20, 3)
+    arguments = {"prior_precision": 0.01, "fit_intercept": False, "method": "variational"}
+    model = bf.BayesianLogisticRegression(**arguments).fit(X, y)
+    posterior = model.posterior_
+    draws = posterior.sample(20_000, 0)
+    logs = log_softmax(draws.reshape(-1, 3, 20) @ X.T, axis=1)[:, y, range(12)].sum(axis=1)
+    logs += stats.norm.logpdf(draws, scale=10).sum(axis=1)
+    logs -= stats.multivariate_normal.logpdf(draws, posterior.mean, posterior.cov)
+    assert_allclose(model.elbo_, logs.mean(), atol=0.1 + SIGMAS * stats.sem(logs))
 
 
 @pytest.mark.parametrize(("method", "error"), [("laplace", 2e-3), ("variational", FIT_ERROR)])
