@@ -1,6 +1,7 @@
 """Checks on arguments that are not data. Each returns its argument as a plain Python value."""
 
 import math
+from collections.abc import Sequence
 from numbers import Integral, Real
 from typing import Any, TypeAlias
 
@@ -13,6 +14,11 @@ Floats: TypeAlias = NDArray[np.float64]
 RandomState: TypeAlias = int | np.random.Generator | np.random.RandomState | None
 
 LARGEST_COUNT = 2**48
+
+
+def listing(values: Sequence[object], most: int = 20) -> str:
+    """The first few values, for a message."""
+    return ", ".join(map(repr, values[:most])) + ", ..." * (len(values) > most)
 
 
 def flag(value: object, name: str) -> bool:

@@ -108,7 +108,7 @@ def _features(schema: Any, columns: Sequence[str] | None, vectors: list[str | No
     features = list(columns)
     for name in [vectors[0], *filter(None, vectors[1:]), *features]:
         if name not in schema.names:
-            known = ", ".join(map(repr, schema.names[:20])) + ", ..." * (len(schema.names) > 20)
+            known = check.listing(schema.names)
             raise ValueError(f"The Parquet data have no column {name!r}. They have {known}.")
     if vectors[0] in features:
         raise ValueError(f"The target {vectors[0]!r} cannot be among the columns of X too.")

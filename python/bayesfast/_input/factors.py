@@ -5,6 +5,7 @@ from typing import TypeAlias
 
 import numpy as np
 
+from .._arguments import listing
 from .column import Categories, Column, Numbers
 from .matrix import Array
 
@@ -42,7 +43,7 @@ class Factor:
         is_unseen = np.array([value not in code_of for value in values], bool)
         if is_unseen.any() and (unseen_rows := is_unseen[column.codes]).any():
             row = unseen_rows.argmax()
-            known = ", ".join(map(repr, self.levels[:10])) + ", ..." * (len(self.levels) > 10)
+            known = listing(self.levels, 10)
             raise ValueError(
                 f"Input {place} has the level {values[column.codes[row]]!r} in row {row}, which "
                 f"was not seen during fit (known: {known}). Drop or recode such rows, or before "

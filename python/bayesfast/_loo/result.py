@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from .._arguments import Floats
+from .._arguments import Floats, listing
 from .._cached import cached_property
 from .._input import Array
 from .._warn import warn
@@ -132,5 +132,4 @@ def total_and_error(values: Floats, weights: Floats | None, skipped: Array) -> t
 def name_rows(rows: Array) -> str:
     if len(rows) == 1:
         return f"row {rows[0]}"
-    more = ", ..." * (len(rows) > ROWS_NAMED)
-    return f"{len(rows):,} rows ({', '.join(map(str, rows[:ROWS_NAMED]))}{more})"
+    return f"{len(rows):,} rows ({listing(rows.tolist(), ROWS_NAMED)})"

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from .. import _arguments as check
-from .._arguments import Floats
+from .._arguments import Floats, listing
 
 TERMS_NAMED = 6
 
@@ -47,7 +47,7 @@ def _read_row(weights: Any, names: tuple[str, ...]) -> Floats:
     if len(row) != len(names):
         raise ValueError(
             f"weights has {len(row)} entries, but it needs one for each of the {len(names)} "
-            f"parameters, in the order of posterior_.names: {_listed(names)}."
+            f"parameters, in the order of posterior_.names: {listing(names)}."
         )
     if not np.isfinite(row).all():
         raise ValueError("weights contains NaN or infinity.")
@@ -61,15 +61,11 @@ def _read_named(entries: list[tuple[Any, Any]], names: tuple[str, ...]) -> Float
     row = np.zeros(len(names))
     for name, weight in entries:
         if name not in places:
-            raise ValueError(f"weights names {name!r}, but the parameters are {_listed(names)}.")
+            raise ValueError(f"weights names {name!r}, but the parameters are {listing(names)}.")
         if counts[name] > 1:
             raise ValueError(f"{counts[name]} parameters are named {name!r}; pass a vector.")
         row[places[name]] += check.number(weight, f"The weight of {name!r}")
     return row
-
-
-def _listed(names: tuple[str, ...]) -> str:
-    return ", ".join(map(repr, names[:20])) + ", ..." * (len(names) > 20)
 
 
 def _label(row: Floats, names: tuple[str, ...]) -> str:

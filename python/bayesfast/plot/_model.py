@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from sklearn.utils.validation import check_is_fitted
 
+from .._arguments import listing
 from .._base import Estimator
 from .._posterior import Posterior
 
@@ -52,7 +53,7 @@ class Parameters(NamedTuple):
         if self.names.count(key) > 1:
             raise ValueError(f"Several parameters are named {key!r}. Give a position instead.")
         if key not in self.names:
-            raise ValueError(f"There is no parameter {key!r}. They are {listing(self.names)}.")
+            raise ValueError(f"There is no parameter {key!r}. They are {listing(self.names, 12)}.")
         return self.names.index(key)
 
     def slopes(self) -> list[int]:
@@ -83,10 +84,6 @@ def open_parameters(models: object) -> dict[str, Parameters]:
     if not models:
         raise ValueError("model is an empty mapping, so there is nothing to draw.")
     return {str(label): _parameters(model) for label, model in models.items()}
-
-
-def listing(names: tuple[Any, ...]) -> str:
-    return ", ".join(map(repr, names[:12])) + (", ..." if len(names) > 12 else "")
 
 
 def _parameters(source: object) -> Parameters:

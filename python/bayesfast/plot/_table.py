@@ -10,9 +10,8 @@ import numpy as np
 import scipy.sparse
 
 from .. import _arguments as check
-from .._arguments import Floats
+from .._arguments import Floats, listing
 from .._input import Array, unwrap_model_matrix
-from ._model import listing
 
 MOST_POINTS = 3000
 
@@ -41,7 +40,7 @@ class Table:
             return self.names.index(key)
         if isinstance(key, Integral) and 0 <= int(key) < len(self.names):
             return int(key)
-        raise ValueError(f"X has no column {key!r}. It has {listing(self.names)}.")
+        raise ValueError(f"X has no column {key!r}. It has {listing(self.names, 12)}.")
 
     def numbers(self, position: int) -> Floats:
         """A column that is to be an axis."""
