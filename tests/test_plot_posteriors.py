@@ -65,6 +65,13 @@ def test_a_missing_matplotlib_names_the_extra(monkeypatch):
         plot.prior()
 
 
+def test_the_levels_of_a_column_stay_together_across_models():
+    rows = pd.DataFrame({"size": THREE, "a": X.a})
+    models = {"flat": bf.BayesianLinearRegression(), "ridge": bf.BayesianRidge()}
+    ax = plot.coefficients({name: model.fit(rows, Y) for name, model in models.items()})
+    assert row_names(ax) == ["size[mid]", "size[top]", "size[low]", "a"]
+
+
 @pytest.mark.parametrize("model", MODELS, ids=repr)
 def test_the_forest_holds_means_and_intervals(model):
     posterior = model.fit(X, LABELS if is_classifier(model) else Y).posterior_

@@ -43,7 +43,7 @@ def coefficients(
     if names is None:
         strengths = _strengths(list(fits.values()))
         strongest = set(sorted(strengths, key=lambda name: -strengths[name])[:top])
-        rows = [name for name in strengths if name in strongest]
+        rows = _levels_together([name for name in strengths if name in strongest])
         note = f"\nthe {top} of {len(strengths):,} that lie the most sds from zero"
         note *= len(strengths) > top
     else:
@@ -108,6 +108,14 @@ def _strengths(fits: list[Parameters]) -> dict[str, float]:
         for j in fit.slopes():
             strengths[fit.names[j]] = max(strengths.get(fit.names[j], 0.0), sizes[j])
     return strengths
+
+
+def _levels_together(names: list[str]) -> list[str]:
+    """A later model may have a level that the first one dropped."""
+    columns: dict[str, list[str]] = {}
+    for name in names:
+        columns.setdefault(name.partition("[")[0], []).append(name)
+    return [name for levels in columns.values() for name in levels]
 
 
 def _chosen(fits: list[Parameters], keys: Sequence[str | int]) -> list[str]:
