@@ -1,6 +1,7 @@
 """The distribution of new labels, given rows that have been read."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import NamedTuple, NoReturn
 
 import numpy as np
@@ -29,7 +30,8 @@ LINKS = {
 }
 
 
-class BinaryPredictive(NamedTuple):
+@dataclass
+class BinaryPredictive:
     posterior: Posterior
     link: Link
     rows: Matrix

@@ -132,4 +132,4 @@ def total_and_error(values: Floats, weights: Floats | None, skipped: Array) -> t
 def name_rows(rows: Array) -> str:
     if len(rows) == 1:
         return f"row {rows[0]}"
-    return f"{len(rows):,} rows ({listing(rows.tolist(), ROWS_NAMED)})"
+    return f"{len(rows):,} rows ({listing(rows[: ROWS_NAMED + 1].tolist(), ROWS_NAMED)})"

@@ -1,6 +1,7 @@
 """Predictions by blocks of rows, since all their kernel values may not fit in memory."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -75,6 +76,7 @@ class BlockedRegression(NamedTuple):
         )
 
 
+@dataclass
 class BlockedClassification(BinaryPredictive):
     """Its ``rows`` are those of X, and not yet their kernel values."""
 

@@ -105,6 +105,5 @@ class RelevanceVectorClassifier(Classifier[MachineFit], RelevanceVectorMachine):
         rows, blocks = self._read_in_blocks(X, fit)
         require_offset(fit, offset)
         shifts = read_offset(offset, rows)
-        predictive = BlockedClassification(fit.posterior, LINKS[self._link], rows, shifts)
-        predictive.blocks = blocks
-        return fit.classes, predictive
+        link = LINKS[self._link]
+        return fit.classes, BlockedClassification(fit.posterior, link, rows, shifts, blocks)
