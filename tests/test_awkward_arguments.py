@@ -11,14 +11,16 @@ from itertools import product
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
+from numpy.testing import assert_allclose
 from sklearn.exceptions import NotFittedError
 
 import bayesfast as bf
 from tests import awkward, support
 from tests.awkward import JUNK, LEVELS, NUMBERS, SIZES, mostly, one_of, spoiled
 from tests.estimators import BY_NAME, KINDS, each_kind
+from tests.hosts import quick
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 FEWER = settings(max_examples=settings().max_examples // 3)
@@ -139,6 +141,7 @@ def test_estimators(kind, data):
 @given(data=st.data())
 def test_metropolis_hastings(data):
     draw, scale, junk = data.draw, data.draw(NUMBERS), data.draw(JUNK)
+    assume("0" * 400 not in repr(junk))  # Python's own OverflowError is clear enough
     densities = [lambda x: -np.sum((x * scale) ** 2), np.sum, lambda _: scale, lambda _: junk]
     proposals = [None, None, lambda x, rng: x + scale * rng.normal(size=len(x))]
     proposals += [lambda x, _: (x + 1, scale), lambda *_: junk]
@@ -200,3 +203,26 @@ def test_junk_for_the_plots(name, workspace):
     for key, junk in product(parameters, [[], "?", np.nan, -1]):
         if key != "ax":
             attempt(function, **usual | {key: junk})
+
+
+@pytest.mark.parametrize(
+    ("name", "arguments", "y_scale", "weight", "message"),
+    [
+        ("vector-regressor", {}, 1e-300, None, "y varies by too little"),
+        ("ard", {"noise_hyperprior": (1, awkward.HUGE)}, 0.01, None, "overflowed"),
+        ("student-variational", {"hyperprior": (0.5, awkward.TINY)}, 1, None, "overflowed"),
+        ("linear", {"noise_prior": (awkward.HUGE, 1)}, 1, None, "shape must be at most"),
+        ("logistic-laplace", {}, 1, awkward.TINY, "overflowed"),
+    ],
+)
+def test_extremes_that_would_give_nan_or_never_end(name, arguments, y_scale, weight, message):
+    X, y = BY_NAME[name].data(25, 2)
+    with pytest.raises(ValueError, match=message):
+        BY_NAME[name].make(**arguments).fit(X, y_scale * y, weight)
+
+
+@each_kind(lambda kind: kind.has_coefficients)
+def test_a_minute_constant_column_counts_as_zero(kind):
+    X, y = kind.data(25, 2)
+    minute, zero = (quick(kind).fit(X * [1, 0] + [0, value], y) for value in (1e-300, 0))
+    assert_allclose(minute.posterior_.std, zero.posterior_.std, rtol=1e-6)

@@ -38,6 +38,7 @@ demands = [
     fit("logistic", 20, 3, method=bf.MCMC(draws=200_000, warmup=10, thin=1)),
     ask("ridge", "predict", 2_500, (60, 3), return_cov=True),
     ask("ridge", "predict_interval", 50, wide),
+    ask("ridge", "partial_fit", 2, wide),
     ask("softmax", "sample_y", 2, (60, 3), n_samples=1_000_000),
     Demand("ridge", lambda model: partial(model.posterior_.sample, 200), (10, 50_000)),
     Demand("ridge", lambda model: lambda: model.posterior_.std, wide),
@@ -63,5 +64,5 @@ for demand in demands:
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces a limit on address space")
 def test_under_a_rising_limit_each_call_is_refused_until_it_works():
     lines = run_python(UNDER_A_LIMIT, OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1").splitlines()
-    assert len(lines) == 14
+    assert len(lines) == 15
     assert sum(line != "done 0" for line in lines) > len(lines) / 2

@@ -14,6 +14,7 @@ Floats: TypeAlias = NDArray[np.float64]
 RandomState: TypeAlias = int | np.random.Generator | np.random.RandomState | None
 
 LARGEST_COUNT = 2**48
+LARGEST_SHAPE = 1e140
 
 
 def listing(values: Sequence[object], most: int = 20) -> str:
@@ -89,6 +90,8 @@ def gamma(value: Any, name: str, least_shape: float = 0.0) -> tuple[float, float
     shape, rate = number(value[0], f"{name}'s shape"), number(value[1], f"{name}'s rate")
     if shape < least_shape or rate < 0:
         raise ValueError(f"{name} is (shape, rate), which cannot be negative here: {value!r}.")
+    if shape > LARGEST_SHAPE:
+        raise ValueError(f"{name}'s shape must be at most {LARGEST_SHAPE:g}, not {shape:g}.")
     return shape, rate
 
 

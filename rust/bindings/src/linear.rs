@@ -142,7 +142,7 @@ impl LinearModel {
         }
         drop(current);
         let _turn = self.writers.wait(py)?;
-        let mut model = self.lock(py).model.clone();
+        let mut model = self.lock(py).model.working_copy().map_err(raise)?;
         detached(py, || model.update(&data))?;
         let mut current = self.lock(py);
         current.model = model;

@@ -75,6 +75,14 @@ impl OwnedRows {
         }
     }
 
+    /// The memory taken, in floats.
+    pub fn numbers(&self) -> usize {
+        match self {
+            Self::Dense { values, .. } => values.len(),
+            Self::Sparse(sparse) => sparse.numbers(),
+        }
+    }
+
     pub fn table(&self) -> Result<Table<'_>> {
         match self {
             Self::Dense { width, values } => Ok(Table::from_rows(values, *width)),

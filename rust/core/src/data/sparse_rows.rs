@@ -42,6 +42,11 @@ impl SparseRows {
         self.starts.len() - 1
     }
 
+    /// The memory taken, in floats.
+    pub fn numbers(&self) -> usize {
+        self.starts.len() + self.columns.len() + self.values.len()
+    }
+
     pub fn row(&self, row: usize) -> (&[usize], &[f64]) {
         let span = self.starts[row]..self.starts[row + 1];
         (&self.columns[span.clone()], &self.values[span])

@@ -177,7 +177,8 @@ impl Search<'_> {
             weight * (self.variance(square, scale) / variance).max(LEAST_VARIANCE).ln()
         });
         let gradient = gradient.collect();
-        Ok(Some(Point { variances, gradient, weights, scale, noise_variance, objective }))
+        let point = Point { variances, gradient, weights, scale, noise_variance, objective };
+        Ok(objective.is_finite().then_some(point))
     }
 
     /// What integrating σ out, and the units of y, add to the log evidence.

@@ -95,6 +95,16 @@ impl LinearModel {
         Self { settings, summary: self.summary.clone(), penalised: None, posterior: None }
     }
 
+    /// A copy that there is room to update.
+    pub fn working_copy(&self) -> Result<Self> {
+        let numbers = match &self.summary.store {
+            Store::Factor(_) => self.columns().pow(2),
+            Store::Rows(kept) => kept.x.numbers(),
+        };
+        crate::ensure_room(2.0 * numbers as f64, || "a copy of the model".into())?;
+        Ok(self.clone())
+    }
+
     /// Adds rows. A failure changes nothing.
     pub fn update(&mut self, data: &Dataset) -> Result<()> {
         let streams = self.settings.method.is_fixed() && self.columns() <= MOST_FACTORED_COLUMNS;

@@ -3,7 +3,7 @@
 use super::{Link, Logit};
 use crate::data::{Table, Values};
 use crate::kernels::{GRAIN, Lanes, Pack, Panel, dispatch};
-use crate::posterior::{Draws, Gaussian};
+use crate::posterior::{Draws, Gaussian, all_finite, ensure_finite};
 use crate::{Result, parallel};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -70,12 +70,13 @@ pub fn log_odds_of_draws<L: Link>(
 ) -> Result<()> {
     x.ensure_offset(offset)?;
     if approximation != Approximation::Exact {
-        return draws.map_rows(x, out, |start, predictors, out| {
+        draws.map_rows(x, out, |start, predictors, out| {
             let mean = predictors.iter().sum::<f64>() / predictors.len() as f64;
             let squares = predictors.iter().map(|value| (value - mean).powi(2)).sum::<f64>();
             out[0] = mean;
             approximation.apply::<L>(offset, start, out, &[squares / predictors.len() as f64]);
-        });
+        })?;
+        return ensure_finite(all_finite(out), x);
     }
     draws.map_blocks(x, out, 128, |sums: &mut Panel, (start, first_draw), predictors, out| {
         if first_draw == 0 {
@@ -89,7 +90,8 @@ pub fn log_odds_of_draws<L: Link>(
                 .zip(pairs)
                 .for_each(|(out, (events, others))| *out = events.ln() - others.ln());
         }
-    })
+    })?;
+    ensure_finite(!out.iter().any(|value| value.is_nan()), x)
 }
 
 /// The columns of `sums` hold the totals of F(η) and of 1 − F(η), and the offsets.
