@@ -93,3 +93,12 @@ def test_wide_rows_of_low_rank_keep_their_weights(columns):
     wide = X @ np.random.default_rng(1).normal(size=(4, columns))
     fits = (bf.BayesianLinearRegression().fit(rows, y, np.full(30, 3)) for rows in (X, wide))
     assert_allclose([fit.posterior_.df for fit in fits], 90 - 5)
+
+
+@each_kind(lambda kind: kind.is_kernel)
+def test_repeated_rows_give_a_kernel_search_no_more_room_than_weights(kind):
+    for seed in range(60):
+        (X, y), counts = kind.data(34, 140, seed), np.random.default_rng(seed).integers(1, 4, 24)
+        weighted = kind.make().fit(X[:24], y[:24], counts)
+        repeated = kind.make().fit(X[:24].repeat(counts, axis=0), y[:24].repeat(counts))
+        assert_same_answers(kind, answers(weighted, X), answers(repeated, X), tolerance(kind))

@@ -56,7 +56,12 @@ impl Machine<'_> {
         let (prior_hyperprior, noise_hyperprior) = Default::default();
         let ard = Ard { intercept, least_gain, prior_hyperprior, noise_hyperprior, stopping };
         ard.solve(
-            Problem { dictionary, targets, rank: rows, residual: None },
+            Problem {
+                dictionary,
+                targets,
+                rank: count_offered(&description.columns),
+                residual: None,
+            },
             &description,
             Layout::KeptColumns,
         )
@@ -81,8 +86,8 @@ impl Machine<'_> {
                 .map_or(Toll::Rising { observations: data.weights.total }, Toll::Flat),
             least_ratio: 0.0,
             preferred_least_ratio: WEAK_DEVIATION.powi(-2),
-            most_kept: data.weights.counted,
-            rank: data.weights.counted,
+            most_kept: count_offered(&columns),
+            rank: count_offered(&columns),
             stopping: self.stopping,
         };
         let signs = events.map(|event| 2.0 * event - 1.0);
@@ -176,6 +181,11 @@ impl Machine<'_> {
         }
         Ok(matrix)
     }
+}
+
+/// A kernel that is not offered has been left as zeros.
+fn count_offered(columns: &[Spread]) -> usize {
+    columns.iter().filter(|column| column.root_mean_square() > 0.0).count().max(1)
 }
 
 fn weights_and_targets(data: &Dataset) -> (Vector, Vector) {
