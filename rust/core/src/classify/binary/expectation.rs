@@ -19,7 +19,7 @@ const HERMITE: [(f64, f64); 5] = [
 const BEND: f64 = 3.0;
 /// Standard deviations covered on each side, the fewest nodes for them, and their widest spacing.
 const SPAN: f64 = 7.5;
-const LEAST_NODES: usize = 28;
+const LEAST_NODES: usize = 32;
 const SPACING: f64 = 0.11;
 
 impl Outcomes {
