@@ -1,8 +1,9 @@
 """That time grows no faster than the rows, and that memory does not grow with the fits."""
 
 import warnings
-from functools import partial
 from time import perf_counter
+
+import numpy as np
 
 from benches import memory
 from benches.markdown import duration, verdict
@@ -27,8 +28,13 @@ def table() -> list[list[str]]:
 
 def _scaling(kind: Kind) -> list[str]:
     X, y = kind.data(10 * ROWS, COLUMNS)
-    fits = [partial(kind.make().fit, X[:rows], y[:rows]) for rows in (ROWS, 10 * ROWS)]
-    few, many = (min(timed(fit)[0] for _ in range(3)) for fit in fits)
+    model = kind.make()
+
+    def each_of(fits: int, rows: int) -> float:
+        return timed(lambda: [model.fit(X[:rows], y[:rows]) for _ in range(fits)])[0] / fits
+
+    # Runs of about one length, in turn, are disturbed alike.
+    few, many = np.min([(each_of(10, ROWS), each_of(1, 10 * ROWS)) for _ in range(3)], axis=0)
     judged = verdict(f"at most {MOST_RATIO}", many <= MOST_RATIO * few)
     result = f"{duration(few)} to {duration(many)}, {many / few:.1f} times ({judged})"
     return [kind.name, f"{ROWS:,} to {10 * ROWS:,} rows of {COLUMNS}", result]

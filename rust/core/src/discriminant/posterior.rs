@@ -100,7 +100,8 @@ impl Discriminant {
 
     /// The class's Ψ in the kept columns; if that is diagonal, its diagonal as one column.
     pub fn scale(&self, class: usize) -> Result<Matrix> {
-        self.metric.scale(class, &self.kept)
+        let scale = self.metric.scale(class, &self.kept)?;
+        crate::posterior::all_finite(scale.as_slice()).then_some(scale).ok_or_else(Error::overflow)
     }
 }
 
