@@ -94,8 +94,8 @@ mod tests {
     fn more_than_the_free_memory_is_refused_even_if_it_can_be_reserved() {
         let mut system = System::new();
         system.refresh_memory();
-        let nearly_all = (system.total_memory() + system.total_swap() - (1 << 20)) as f64;
-        assert!(ensure_room(nearly_all / 8.0, String::new).is_err());
+        let between = (available_bytes() + system.total_memory() + system.total_swap()) / 2;
+        assert!(ensure_room(between as f64 / 8.0, String::new).is_err());
         assert!(ensure_room(5e6, String::new).is_ok());
     }
 }
