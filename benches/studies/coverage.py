@@ -19,6 +19,7 @@ from benches.studies import gibbs_calibration
 from benches.studies.relevance_accuracy import five_kernels
 
 TITLE = "Coverage of default 95% intervals"
+PAGE = "docs/accuracy.md"
 DATA_SETS, NEW_ROWS = 1_000, 20
 EXACT, WIDE, ANY = (0.93, 0.97), (0.93, 1.0), (0.85, 1.0)
 NAMES = {
