@@ -34,4 +34,4 @@ pub(crate) use panel::{GRAIN, Panel};
 pub(crate) use prefetch::Upcoming;
 pub(crate) use rotate::absorb;
 pub(crate) use transpose::transpose_rows;
-pub(crate) use vector::{add_scaled, dot, map_pairs, scale_each};
+pub(crate) use vector::{add_scaled, add_squares, back_substitute, dot, map_pairs, scale_each};

@@ -16,9 +16,27 @@ fn dot_with<S: Lanes>(simd: S, left: &[f64], right: &[f64]) -> f64 {
     tail.fold(sum.sum(), |sum, index| sum + left[index] * right[index])
 }
 
+/// Overwrites `vector` with L⁻ᵀ times it, for column-major L.
+pub fn back_substitute(lower: &[f64], vector: &mut [f64]) {
+    let size = vector.len();
+    dispatch!(|simd| for index in (0..size).rev() {
+        let column = &lower[index * size..][..size];
+        let known = dot_with(simd, &column[index + 1..], &vector[index + 1..]);
+        // The reciprocal does not wait on the earlier entries, as a division would.
+        vector[index] = (vector[index] - known) * column[index].recip();
+    })
+}
+
 /// `out += factor * values`
 pub fn add_scaled(out: &mut [f64], factor: f64, values: &[f64]) {
     dispatch!(|_simd| out.iter_mut().zip(values).for_each(|(out, value)| *out += factor * value))
+}
+
+/// Adds to `out` the squares of each run of as many `values`.
+pub fn add_squares(out: &mut [f64], values: &[f64]) {
+    dispatch!(|_simd| for run in values.chunks_exact(out.len().max(1)) {
+        out.iter_mut().zip(run).for_each(|(square, value)| *square += value * value);
+    })
 }
 
 /// Multiplies the start of every `stride` values by `factors`, element by element.

@@ -76,9 +76,7 @@ pub fn scale_columns(matrix: &mut Matrix, factors: &[f64]) {
 /// The squared length of each row.
 pub fn row_squares(matrix: &Matrix) -> crate::Vector {
     let mut squares = vec![0.0; matrix.nrows()];
-    for column in matrix.as_slice().chunks_exact(matrix.nrows().max(1)) {
-        squares.iter_mut().zip(column).for_each(|(square, value)| *square += value * value);
-    }
+    crate::kernels::add_squares(&mut squares, matrix.as_slice());
     squares.into()
 }
 

@@ -33,11 +33,7 @@ pub fn solve_lower_transposed(lower: &Matrix, vectors: &mut [f64]) {
         let upper = view(lower).transpose();
         return solve_upper_triangular_in_place(upper, as_columns(vectors, size), Par::Seq);
     }
-    for index in (0..vectors.len()).rev() {
-        let column = &lower.as_slice()[index * size..][..size];
-        let known = kernels::dot(&column[index + 1..], &vectors[index + 1..]);
-        vectors[index] = (vectors[index] - known) / column[index];
-    }
+    kernels::back_substitute(lower.as_slice(), vectors);
 }
 
 /// Overwrites each vector in `vectors` with (L Lᵀ)⁻¹ times it.
@@ -79,7 +75,13 @@ pub fn inverse_from_factor(lower: &Matrix) -> Result<Matrix> {
 
 /// log |L Lᵀ|, from the diagonal of L.
 pub fn log_determinant(diagonal: impl IntoIterator<Item = f64>) -> f64 {
-    2.0 * diagonal.into_iter().map(f64::ln).sum::<f64>()
+    // One logarithm serves as many entries as can be multiplied safely.
+    let gather = |(sum, product): (f64, f64), entry: f64| match product * entry {
+        next if (1e-290..1e290).contains(&next) => (sum, next),
+        _ => (sum + product.ln() + entry.ln(), 1.0),
+    };
+    let (sum, product) = diagonal.into_iter().fold((0.0, 1.0), gather);
+    2.0 * (sum + product.ln())
 }
 
 /// L Lᵀ ← L Lᵀ + V Vᵀ, where `vectors` holds the columns of V and is overwritten.

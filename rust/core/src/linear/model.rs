@@ -66,7 +66,7 @@ pub struct LinearModel {
     settings: Settings,
     summary: Arc<Summary>,
     /// The summary's factor with a fixed prior in it, updated row by row once it exists.
-    penalised: Option<Factor>,
+    penalised: Option<Arc<Factor>>,
     posterior: Option<Arc<LinearPosterior>>,
 }
 
@@ -120,7 +120,7 @@ impl LinearModel {
             Arc::make_mut(&mut self.summary).add(data, fade)
         })?;
         match &mut self.penalised {
-            Some(penalised) if in_place => penalised.push(data, 0..data.x.rows()),
+            Some(penalised) if in_place => Arc::make_mut(penalised).push(data, 0..data.x.rows()),
             stale => *stale = None,
         }
         self.posterior = None;

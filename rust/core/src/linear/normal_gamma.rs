@@ -3,6 +3,8 @@
 //! aₙ = a₀ + n/2 (less ½ for each flat direction) and bₙ = b₀ + ½·(penalised sum of squares);
 //! β is Student-t with 2aₙ degrees of freedom and scale matrix (bₙ/aₙ)(Λ₀ + XᵀX)⁻¹.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
 use super::Description;
@@ -39,7 +41,7 @@ impl NormalGamma {
         &self,
         summary: &Summary,
         data: &Description,
-        penalised: &mut Option<Factor>,
+        penalised: &mut Option<Arc<Factor>>,
     ) -> Result<LinearPosterior> {
         if self.noise_prior.rate == 0.0 || self.prior_strength.is_none() {
             data.ensure_noise_is_learnable(REMEDY)?;

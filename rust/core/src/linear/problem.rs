@@ -1,5 +1,7 @@
 //! Penalised least squares, min ‖y − Xβ‖² + ρ(β − m₀)ᵀP(β − m₀), in whichever form suits the data.
 
+use std::sync::Arc;
+
 use super::Description;
 use super::dual::Dual;
 use super::factor::Factor;
@@ -37,7 +39,7 @@ pub fn solve_fixed(
     summary: &Summary,
     data: &Description,
     (prior, strength): (&GaussianPrior, f64),
-    penalised: &mut Option<Factor>,
+    penalised: &mut Option<Arc<Factor>>,
 ) -> Result<Solution> {
     if let Some(dual) = dual_form(summary, data, prior)? {
         if strength >= dual.least_ratio() {
@@ -50,7 +52,7 @@ pub fn solve_fixed(
         None => {
             let mut factor = summary.factor()?.into_owned();
             factor.absorb_pseudo_rows(prior_rows(prior, strength, 1))?;
-            penalised.insert(factor)
+            penalised.insert(factor.into())
         }
     };
     Primal::new(factor, data.intercept).solution(prior, strength, data)

@@ -3,6 +3,8 @@
 //! Sₙ⁻¹ = S₀⁻¹ + γXᵀX, mₙ = Sₙ(S₀⁻¹m₀ + γXᵀy), and
 //! log evidence = −(n/2)log 2π + (n/2)log γ − ½log|S₀Sₙ⁻¹| − (γ/2)·(penalised sum of squares).
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
 use super::Description;
@@ -37,7 +39,7 @@ impl Ridge {
         &self,
         summary: &Summary,
         data: &Description,
-        penalised: &mut Option<Factor>,
+        penalised: &mut Option<Arc<Factor>>,
     ) -> Result<LinearPosterior> {
         if let (Some(precision), Some(noise_precision)) =
             (&self.prior_precision, self.noise_precision)
