@@ -24,6 +24,8 @@ pub struct Pass<'a> {
     row_work: usize,
     /// The work of making and merging one partial result.
     task_overhead: usize,
+    /// Whether blocks come with their values, or only say which rows they are.
+    loads: bool,
 }
 
 impl<'a> Pass<'a> {
@@ -37,6 +39,7 @@ impl<'a> Pass<'a> {
             design,
             block_rows,
             every: 1,
+            loads: true,
             row_work,
             task_overhead: 16 * design.width() * vectors,
         }
@@ -48,7 +51,7 @@ impl<'a> Pass<'a> {
             if design.x.is_sparse() { design.x.entries_per_row() } else { design.width() };
         let row_work = Self::row_product(design) * (entries / 2 + 8);
         let task_overhead = 8 * design.width().pow(2);
-        Self { design, block_rows: 256, every: 1, row_work, task_overhead }
+        Self { design, block_rows: 256, every: 1, row_work, task_overhead, loads: true }
     }
 
     /// As [`Self::quadratic`], with a result for each row instead of a sum over them.
@@ -67,6 +70,12 @@ impl<'a> Pass<'a> {
 
     pub fn with_block_rows(self, block_rows: usize) -> Self {
         Self { block_rows, ..self }
+    }
+
+    /// For a visitor that reads blocks only through [`Block::select`]. Row-major rows are then taken
+    /// straight from X, which spares a copy.
+    pub fn for_selection(self) -> Self {
+        Self { loads: !self.design.x.is_row_major(), ..self }
     }
 
     /// Reads one block in `every`, which makes a subsample that is spread over all of X.
@@ -159,7 +168,10 @@ impl<'a> Pass<'a> {
         let mut block = Block::new(self.design);
         let between_checks = (TASK_WORK.end / (self.block_rows * self.row_work)).max(1);
         for (done, index) in blocks.clone().enumerate() {
-            self.design.load(self.rows_of(index), &mut block);
+            match self.loads {
+                true => self.design.load(self.rows_of(index), &mut block),
+                false => block.stand_for(self.rows_of(index)),
+            }
             if index + 1 < blocks.end {
                 self.design.announce(self.rows_of(index + 1), &mut block);
             }

@@ -1,16 +1,32 @@
 //! Some of a block's rows, as a block of their own.
 
-use super::Block;
 use super::block::Rows;
+use super::{Block, Design};
 use crate::kernels::{Panel, dispatch};
 
 impl Block {
-    /// Becomes the listed rows of `source`, less `origin`. Both are blocks of one table with a
-    /// column of ones, which `origin` leaves out.
-    pub fn select(&mut self, source: &Self, rows: &[u32], origin: &[f64]) {
+    /// Says which rows the block is, and holds none of their values.
+    pub(super) fn stand_for(&mut self, rows: std::ops::Range<usize>) {
+        self.start = rows.start;
+        self.upcoming.clear();
+        if let Rows::Dense(panel) = &mut self.rows {
+            panel.reshape(rows.len(), 0);
+        }
+    }
+
+    /// Becomes the listed rows of `source`, about the origin of `design`. Both have a column of
+    /// ones, and `source` is about zero.
+    pub fn select(&mut self, source: &Self, rows: &[u32], design: &Design) {
+        let origin = &design.origin;
         let shift = |column: usize| column.checked_sub(1).map_or(0.0, |column| origin[column]);
         self.upcoming.clear();
         match (&mut self.rows, &source.rows) {
+            (Rows::Dense(panel), Rows::Dense(values)) if values.columns() == 0 => {
+                panel.reshape(rows.len(), design.width());
+                panel.values_mut(0).fill(1.0);
+                design.x.gather(|slot| source.start + rows[slot] as usize, origin, panel, 1);
+                panel.clear_padding();
+            }
             (Rows::Dense(panel), Rows::Dense(source)) => {
                 assert!(rows.iter().all(|&row| (row as usize) < source.rows()));
                 panel.reshape(rows.len(), source.columns());

@@ -76,7 +76,7 @@ fn accumulate(data: &Dataset, designs: &[Design], grams: bool) -> Result<Vec<Opt
         let own = own.get_or_insert_with(|| Block::new(&design));
         let mut next = block.start + block.rows();
         for (class, rows) in members.iter().enumerate().filter(|(_, rows)| !rows.is_empty()) {
-            own.select(block, rows, &designs[class].origin);
+            own.select(block, rows, &designs[class]);
             let weights = data.weights.values.map(|all| {
                 weights.clear();
                 weights.extend(rows.iter().map(|&row| all.get(block.start + row as usize)));
@@ -90,7 +90,7 @@ fn accumulate(data: &Dataset, designs: &[Design], grams: bool) -> Result<Vec<Opt
             sums.add(own, weights, |own| design.announce(ahead, own));
         }
     };
-    pass.with_block_rows(block_rows).reduce(
+    pass.with_block_rows(block_rows).for_selection().reduce(
         || designs.iter().map(|_| None).collect(),
         visit,
         |total, partial| total.iter_mut().zip(partial).for_each(Sums::merge),
