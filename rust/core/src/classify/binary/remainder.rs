@@ -45,6 +45,7 @@ pub struct Gathered {
     /// θ̂, θ_a − θ̂ and θ_b − θ̂.
     vectors: Vec<f64>,
     rows: Vec<usize>,
+    bounds: Vec<f64>,
     block: Option<Block>,
     outcomes: Outcomes,
     products: Panel,
@@ -128,11 +129,14 @@ impl<'a, L: Link> Remainder<'a, L> {
             space.rows.extend(
                 self.picker.as_ref()?.sample_iter(&mut *stream).take(BATCH.min(count - first)),
             );
+            // Read before the rows, so that both wait on memory together.
+            space.bounds.clear();
+            space.bounds.extend(space.rows.iter().map(|&row| self.bounds[row]));
             self.differences(space);
             let mut product = 1.0;
-            for (&row, difference) in space.rows.iter().zip(&space.differences) {
+            for (bound, difference) in space.bounds.iter().zip(&space.differences) {
                 // Rounding must not carry a difference past its bound.
-                let share = (difference / (self.bounds[row] * spread)).clamp(-1.0, 1.0);
+                let share = (difference / (bound * spread)).clamp(-1.0, 1.0);
                 let (forward, backward) = (1.0 - share.max(0.0), 1.0 + share.min(0.0));
                 if stream.random::<f64>() < forward {
                     product *= backward / forward;
@@ -169,10 +173,10 @@ impl<'a, L: Link> Remainder<'a, L> {
 
     /// Dᵢ for the workspace's rows.
     fn differences(&self, space: &mut Gathered) {
-        let Gathered { vectors, rows, block, outcomes, products, differences } = space;
+        let Gathered { vectors, rows, block, outcomes, products, differences, .. } = space;
         let block = block.get_or_insert_with(|| Block::new(&self.likelihood.design));
-        self.likelihood.design.gather(rows, block);
         outcomes.gather(&self.likelihood.cases, rows);
+        self.likelihood.design.gather(rows, block);
         block.multiply(vectors, products);
         differences.resize(products.padded_rows(), 0.0);
         dispatch!(|simd| remainder_changes::<_, L>(simd, products, outcomes, differences));
