@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from time import perf_counter
+from time import perf_counter, sleep
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -28,6 +28,7 @@ TITLE = "Every call, on inputs that nothing was tuned to"
 SHAPES = [(30, 3), (300, 1), (1_000, 7), (8_000, 33), (12_000, 130), (3_000, 1_000), (10**7, 3)]
 KINDS = ["correlated", "badly scaled", "one-hot", "collinear", "rare events", "weights"]
 MOST_PREDICTED, BUDGET_SECONDS = 20_000, 0.02
+BLAS_SPIN_SECONDS = 0.12  # for so long after a rival's call, its threads keep the cores busy
 
 
 class Input(NamedTuple):
@@ -112,8 +113,11 @@ def timings() -> Iterator[Timing]:
 def _time_model(name: str, model: Model, data: Input, path: Path) -> Iterator[Timing]:
     affordable = len(data.X) * data.X.shape[1] ** 2 <= model.most_work
     rivals = list(model.rivals) if affordable else []
-    for call, run in _calls(model.ours, data, path).items():
-        ours, theirs = _best(run, model.ours), []
+    calls = _calls(model.ours, data, path)
+    sleep(BLAS_SPIN_SECONDS)
+    our_times = [_best(run, model.ours) for run in calls.values()]
+    for (call, run), ours in zip(calls.items(), our_times, strict=True):
+        theirs = []
         for rival in tuple(rivals):
             try:
                 theirs.append(_best(run, rival))
