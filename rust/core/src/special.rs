@@ -112,6 +112,12 @@ const FAR_TAIL: Rational = [
     ],
 ];
 
+/// log Σ exp, without overflow.
+pub fn log_sum_exp(logs: impl Iterator<Item = f64> + Clone) -> f64 {
+    let highest = logs.clone().fold(f64::MIN, f64::max);
+    highest + logs.map(|log| (log - highest).exp()).sum::<f64>().ln()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -9,6 +9,7 @@ use super::noninformative::weigh_strengths;
 use super::{Description, KeptRows, LinearPosterior, Method, NormalGamma, Settings, Summary};
 use crate::data::{Dataset, OwnedRows};
 use crate::posterior::{NoiseScale, ensure_training_rows};
+use crate::special::log_sum_exp;
 use crate::{Matrix, Result, Vector, linalg};
 
 impl Settings {
@@ -93,7 +94,8 @@ fn over_strengths(
             let fit = freedom * (2.0 * noise.rate).ln() - (freedom - removed) * left.squares.ln();
             components[k].probability.ln() + 0.5 * (fit - (-removed * leverage).ln_1p())
         });
-        let log_density = log_sum_exp(&(&masses + densities)) - log_sum_exp(&masses);
+        let log_density = log_sum_exp((&masses + densities).iter().copied())
+            - log_sum_exp(masses.iter().copied());
         out[row] = if log_density.is_nan() { f64::NEG_INFINITY } else { log_density };
     }
     Ok(log_evidence)
@@ -116,9 +118,4 @@ fn score_weightless(posterior: &LinearPosterior, data: &Dataset, out: &mut [f64]
         out[row] = noise.leave_out(0.0, data.y.get(row) - means[row], leverage).log_density;
     }
     Ok(())
-}
-
-fn log_sum_exp(logs: &Vector) -> f64 {
-    let highest = logs.max();
-    highest + logs.iter().map(|log| (log - highest).exp()).sum::<f64>().ln()
 }

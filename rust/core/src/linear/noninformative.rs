@@ -16,6 +16,7 @@ use super::spectrum::Spectrum;
 use super::summary::{Store, Summary};
 use crate::linalg::{self, Dependence, transposed};
 use crate::posterior::{Covariance, Gaussian};
+use crate::special::log_sum_exp;
 use crate::{Matrix, Result, Vector};
 
 const WEAK_DEVIATION: f64 = 2.5;
@@ -202,9 +203,7 @@ pub(super) fn weigh_strengths(
         (strength, noise, prior_mass.ln() + model.log_evidence(noise, shrunk.log_determinant, data))
     };
     let grid: Vec<_> = (0..GRID_POINTS).map(component).collect();
-    let highest = grid.iter().map(|point| point.2).fold(f64::NEG_INFINITY, f64::max);
-    let log_evidence =
-        highest + grid.iter().map(|point| (point.2 - highest).exp()).sum::<f64>().ln();
+    let log_evidence = log_sum_exp(grid.iter().map(|point| point.2));
     let normalised = |(strength, noise, log_mass): (f64, Noise, f64)| Component {
         strength,
         noise,

@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 
 use super::link::{Link, Terms};
 use crate::kernels::{Lanes, Pack, dispatch, map_pairs};
-use crate::special::{log_normal_cdf, normal_cdf};
+use crate::special::{log_normal_cdf, log_sum_exp, normal_cdf};
 
 pub struct Logit;
 
@@ -114,9 +114,7 @@ fn wide_log_odds(mean: f64, variance: f64) -> f64 {
     let log_sum = if sum > 1e-290 {
         sum.ln()
     } else {
-        let logs = scores.map(|(score, weight)| weight.ln() + log_normal_cdf(score));
-        let highest = logs.clone().fold(f64::MIN, f64::max);
-        highest + logs.map(|log| (log - highest).exp()).sum::<f64>().ln()
+        log_sum_exp(scores.map(|(score, weight)| weight.ln() + log_normal_cdf(score)))
     };
     let log_probability = log_tilt + log_sum;
     let log_odds = (log_probability - (-log_probability.exp()).ln_1p()).min(0.0);
