@@ -1,5 +1,7 @@
 //! `bayesfast._core`: converts arguments, releases the GIL and maps errors. No mathematics.
 
+#[cfg(target_os = "linux")]
+mod allocator;
 mod classify;
 mod discriminant;
 mod draws;

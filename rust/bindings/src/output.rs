@@ -12,8 +12,7 @@ use crate::host::{detached, raise};
 pub type Floats<'py> = Bound<'py, PyArray1<f64>>;
 pub type Grid<'py> = Bound<'py, PyArray2<f64>>;
 
-/// New arrays of one length, which `fill` writes with the GIL released. NumPy allocates them
-/// because it asks for huge pages, which spares a large result most of its page faults.
+/// New arrays of one length, which `fill` writes with the GIL released.
 pub fn filled<'py, const COUNT: usize>(
     py: Python<'py>,
     (rows, width): (usize, usize),
