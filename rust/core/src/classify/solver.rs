@@ -60,7 +60,7 @@ impl Solved {
     }
 
     pub fn root(&self) -> Result<Matrix> {
-        Ok(linalg::invert_lower(&self.lower)?.transpose())
+        linalg::inverse_root(&self.lower)
     }
 }
 

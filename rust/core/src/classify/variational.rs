@@ -148,7 +148,7 @@ impl Variational<'_> {
         prior.log_kernel(start.as_slice(), offset.as_mut_slice());
         let Some(lower) = linalg::sound_cholesky(precision, 1e-13)? else { return Ok(None) };
         linalg::solve_factored(&lower, offset.as_mut_slice());
-        let (mean, root) = (start + &offset, linalg::invert_lower(&lower)?.transpose());
+        let (mean, root) = (start + &offset, linalg::inverse_root(&lower)?);
 
         let query = Query::Expect { root: root.clone(), order: self.order.clone() };
         let (mut sums, trace) = (self.model.sums(mean.as_slice(), query)?, prior.trace(&root)?);
@@ -165,7 +165,7 @@ impl Variational<'_> {
         let step =
             pack(&change, &(&change * offset + &gradient), floored + rise.clamp(-2.0, 2.0), 1.0);
         let whitened_step = pack(
-            &linalg::congruence(&root, change),
+            &linalg::congruence(&root, change)?,
             &root.tr_mul(&gradient),
             (floored + rise) * effective.max(1.0).sqrt(),
             std::f64::consts::FRAC_1_SQRT_2,

@@ -73,7 +73,7 @@ impl DualRows {
                 transpose.add_transposed(remainder.as_slice(), overlap.as_mut_slice());
                 kernel.syger(-1.0, &overlap, root_weights, 1.0);
                 kernel.syger(-1.0, root_weights, &overlap, 1.0);
-                kernel.fill_upper_triangle_with_lower_triangle();
+                linalg::mirror_lower(&mut kernel);
                 Ok(kernel)
             }
         }

@@ -9,10 +9,9 @@
 
 use super::{Design, Pass, Weights, ensure_squarable};
 use crate::kernels::{self, Panel, Upcoming};
+use crate::linalg::MAGNIFICATION_LIMIT;
 use crate::{Matrix, Result, Vector, ensure_room, linalg};
 
-/// Columns whose rounding errors the factorisation would magnify by more than this are refined.
-const MAGNIFICATION_LIMIT: f64 = 1e4;
 /// A residual this small beside its column can be factorised coarsely: `COARSE_SHIFT` then moves
 /// the column by less than its own rounding.
 const NEGLIGIBLE: f64 = 1e-11;
@@ -30,6 +29,10 @@ pub fn factorise(design: &Design, weights: &Weights) -> Result<Option<Matrix>> {
         return Ok(None);
     }
     ensure_no_underflow(&gram, design)?;
+    if let Some(lower) = linalg::accurate_cholesky(gram.clone())? {
+        return Ok(Some(lower));
+    }
+    linalg::mirror_lower(&mut gram);
     let sizes = gram.diagonal().map(f64::sqrt);
     // The columns of U that are not those of the identity.
     let mut refined: Vec<(usize, Vector)> = Vec::new();
@@ -37,7 +40,7 @@ pub fn factorise(design: &Design, weights: &Weights) -> Result<Option<Matrix>> {
         let scaled = Scaled::new(&gram, &sizes);
         let (lower, shifted) = scaled.factor_of_substantial()?;
         let steady = scaled.without_noise(lower.clone(), &sizes);
-        let magnification = linalg::row_squares(&linalg::invert_lower(&steady)?);
+        let magnification = linalg::magnifications(&steady, &vec![1.0; width])?;
         let poor: Vec<_> = (0..width).filter(|&j| magnification[j] > MAGNIFICATION_LIMIT).collect();
         if poor.is_empty() || round == MOST_REFINEMENTS {
             let ready = !shifted
@@ -45,23 +48,15 @@ pub fn factorise(design: &Design, weights: &Weights) -> Result<Option<Matrix>> {
             let lower = if ready { lower } else { scaled.factor_of_all()? };
             return Ok(Some(scaled.restore(lower, &refined)));
         }
-        refined = compose(refined, &poor, steady, &scaled.norms);
+        refined = compose(refined, &poor, steady, &scaled.norms)?;
         retake(design, weights, &refined, &mut gram)?;
     }
     Ok(None)
 }
 
-/// The factor of cross-products given by their lower triangle, unless they have lost its digits.
-pub fn factor_if_accurate(mut gram: Matrix) -> Result<Option<Matrix>> {
-    gram.fill_upper_triangle_with_lower_triangle();
-    let scaled = Scaled::new(&gram, &gram.diagonal().map(f64::sqrt));
-    let (lower, shifted) = scaled.factor_of_substantial()?;
-    let magnification = linalg::row_squares(&linalg::invert_lower(&lower)?).max();
-    Ok((!shifted && magnification <= MAGNIFICATION_LIMIT).then(|| scaled.restore(lower, &[])))
-}
-
+/// Their lower triangle.
 fn cross_products(design: &Design, weights: &Weights) -> Result<Matrix> {
-    let mut gram = Pass::quadratic(design).reduce(
+    Pass::quadratic(design).reduce(
         || linalg::zeros(design.width(), design.width()),
         |gram, block, buffer| {
             if let Some(weights) = weights.read(block.extent(), buffer) {
@@ -70,16 +65,15 @@ fn cross_products(design: &Design, weights: &Weights) -> Result<Matrix> {
             block.add_gram(gram);
         },
         linalg::add_lower,
-    )?;
-    gram.fill_upper_triangle_with_lower_triangle();
-    Ok(gram)
+    )
 }
 
 /// A column whose squares underflow would pass for a constant one.
 fn ensure_no_underflow(gram: &Matrix, design: &Design) -> Result<()> {
     for index in usize::from(design.ones)..design.width() {
         let column = index - usize::from(design.ones);
-        let holds = gram[(index, index)] > 1e-280 || gram.column(index).amax() == 0.0;
+        let products = (0..gram.nrows()).map(|other| gram[(other.max(index), other.min(index))]);
+        let holds = gram[(index, index)] > 1e-280 || products.into_iter().all(|each| each == 0.0);
         ensure_squarable(holds, || design.describe(column))?;
     }
     Ok(())
@@ -163,7 +157,7 @@ fn compose(
     poor: &[usize],
     mut lower: Matrix,
     norms: &Vector,
-) -> Vec<(usize, Vector)> {
+) -> Result<Vec<(usize, Vector)>> {
     // Column k of `changes` becomes the old poor column k, less its residual, in terms of the new Z.
     let mut changes = lower.select_rows(poor).transpose();
     for (slot, &index) in poor.iter().enumerate() {
@@ -173,7 +167,7 @@ fn compose(
             refined.push((index, Vector::from_fn(norms.len(), |row, _| f64::from(row == index))));
         }
     }
-    linalg::solve_lower_transposed(&lower, changes.as_mut_slice());
+    linalg::solve_lower_transposed_each(&lower, changes.as_mut_slice())?;
     linalg::scale_rows(
         &mut changes,
         norms.map(|norm| if norm > 0.0 { norm.recip() } else { 0.0 }).as_slice(),
@@ -184,7 +178,7 @@ fn compose(
         column.gemv(1.0, &changes, &on_poor, 1.0);
     }
     refined.sort_by_key(|(index, _)| *index);
-    refined
+    Ok(refined)
 }
 
 /// Each refined column less its part in the unrefined ones, as coefficients on X.

@@ -23,7 +23,7 @@ pub use columns::Column;
 pub use compressed::{Compressed, Floats, Indices};
 pub(crate) use design::Design;
 pub(crate) use dual_rows::DualRows;
-pub(crate) use factorise::{factor_if_accurate, factorise};
+pub(crate) use factorise::factorise;
 pub(crate) use owned::OwnedRows;
 pub(crate) use pass::Pass;
 pub(crate) use scales::{ColumnSummary, Spread, summarise_columns, summarise_moments};

@@ -5,7 +5,7 @@ use std::ops::Range;
 use ndarray::{ArrayView1, ArrayView2, Axis};
 
 use super::{Column, Compressed, Floats, Values};
-use crate::kernels::{Panel, Upcoming, transpose_rows};
+use crate::kernels::{Panel, Upcoming, multiply_rows, transpose_rows};
 use crate::{Result, ensure, parallel};
 
 pub struct Table<'a> {
@@ -218,6 +218,26 @@ impl<'a> Table<'a> {
                     });
                 }
             }
+        }
+    }
+
+    /// As [`multiply_rows`], for a table that [`Self::is_row_major`].
+    pub(super) fn multiply(
+        &self,
+        start: usize,
+        origin: &[f64],
+        line: (f64, &[f64]),
+        out: &mut Panel,
+        upcoming: &Upcoming,
+    ) {
+        match self.storage {
+            Storage::RowMajor(Floats::F64(all)) => {
+                multiply_rows(all, start, origin, line, out, upcoming)
+            }
+            Storage::RowMajor(Floats::F32(all)) => {
+                multiply_rows(all, start, origin, line, out, upcoming)
+            }
+            _ => unreachable!("other tables are read in blocks"),
         }
     }
 

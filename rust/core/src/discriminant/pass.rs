@@ -6,7 +6,7 @@
 use std::sync::Arc;
 
 use super::summary::ClassSummary;
-use crate::data::{Block, Dataset, Design, OwnedRows, Pass, factor_if_accurate, summarise_moments};
+use crate::data::{Block, Dataset, Design, OwnedRows, Pass, summarise_moments};
 use crate::kernels::{GRAIN, Moments};
 use crate::linear::Factor;
 use crate::{Matrix, Result, linalg, parallel};
@@ -152,7 +152,7 @@ impl Sums {
             return if finite { Ok(None) } else { Err(data.explain_non_finite()) };
         }
         let columns = summarise_moments(&self.moments, design, data, weight)?;
-        let factor = self.gram.map_or(Ok(None), factor_if_accurate)?.map(|lower| {
+        let factor = self.gram.map_or(Ok(None), crate::linalg::accurate_cholesky)?.map(|lower| {
             let size = design.width() + 1;
             Factor::about([&design.origin[..], &[0.0]].concat(), lower.resize(size, size, 0.0))
         });

@@ -78,7 +78,7 @@ impl<'a> Pooled<'a> {
         });
         let largest = Rows::beside_identity(&roots[order[0]], weights[order[0]])?;
         let scatters = parallel::map(&mut roots, |root| {
-            linalg::solve_lower(&self.lower, root.as_mut_slice());
+            linalg::solve_lower_each(&self.lower, root.as_mut_slice())?;
             linalg::gram(&*root)
         })?;
 
@@ -124,7 +124,7 @@ impl<'a> Pooled<'a> {
             let lower = linalg::cholesky_of_semidefinite(&prior)?;
             let log_volume = whitened + linalg::log_determinant(lower.diagonal().iter().copied());
             let mut root = roots[class].clone();
-            linalg::solve_lower(&lower, root.as_mut_slice());
+            linalg::solve_lower_each(&lower, root.as_mut_slice())?;
             Ok(Rows { strength, log_volume, ..Rows::beside_identity(&root, self.weights[class])? })
         })
     }

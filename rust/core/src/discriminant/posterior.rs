@@ -115,7 +115,7 @@ fn full(
     let within = Rows::beside_identity(&columns.blurred(columns.within.clone(), spare), spare)?;
     let strength = best_strength(&within, columns);
     let mut gaps = columns.gaps.clone();
-    linalg::solve_lower(&columns.pooled_factor(strength, spare)?, gaps.as_mut_slice());
+    linalg::solve_lower_each(&columns.pooled_factor(strength, spare)?, gaps.as_mut_slice())?;
     let mean_strength = mean_strength(&(gaps * (strength + spare).sqrt()), weights);
 
     let pooled = Pooled::new(columns, weights, strength, pulls(columns, weights, mean_strength))?;

@@ -15,6 +15,7 @@ mod pack;
 mod panel;
 mod prefetch;
 mod rotate;
+mod substitute;
 #[cfg(test)]
 mod tests;
 mod transpose;
@@ -33,5 +34,6 @@ pub(crate) use pack::{packs, packs_mut};
 pub(crate) use panel::{GRAIN, Panel};
 pub(crate) use prefetch::Upcoming;
 pub(crate) use rotate::absorb;
-pub(crate) use transpose::transpose_rows;
-pub(crate) use vector::{add_scaled, add_squares, back_substitute, dot, map_pairs, scale_each};
+pub(crate) use substitute::{back_substitute, forward_substitute};
+pub(crate) use transpose::{multiply_rows, transpose_rows};
+pub(crate) use vector::{add_scaled, add_squares, dot, map_pairs, scale_each};

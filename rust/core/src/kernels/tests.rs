@@ -100,6 +100,35 @@ fn transposition_of_both_float_types() {
 }
 
 #[test]
+fn rows_multiplied_in_place_equal_those_of_a_panel() {
+    for_each_shape(|x| {
+        let (rows, origin, line) = (x.transpose(), random(1, x.ncols()), random(x.ncols() + 1, 1));
+        let (mut panel, idle) = (Panel::zeros(x.nrows(), x.ncols() + 1), Upcoming::default());
+        let [mut expected, mut found] = [(); 2].map(|()| Panel::zeros(x.nrows(), 1));
+        panel.values_mut(0).fill(1.0);
+        transpose_rows(rows.as_slice(), |row| row, origin.as_slice(), &mut panel, 1);
+        combine(&panel, line.as_slice(), &mut expected, &idle);
+        let line = (line[0], &line.as_slice()[1..]);
+        multiply_rows(rows.as_slice(), 0, origin.as_slice(), line, &mut found, &idle);
+        assert_eq!(found.values(0), expected.values(0));
+    });
+}
+
+#[test]
+fn substitution_solves_both_triangles() {
+    for_each_shape(|x| {
+        let identity = Matrix::identity(x.ncols(), x.ncols());
+        let lower = (x.tr_mul(x) + identity).cholesky().unwrap().unpack();
+        let given = random(x.ncols(), 1);
+        let (mut forward, mut back) = (given.clone(), given.clone());
+        forward_substitute(lower.as_slice(), forward.as_mut_slice());
+        back_substitute(lower.as_slice(), back.as_mut_slice());
+        assert_close(&(&lower * forward), &given);
+        assert_close(&lower.tr_mul(&back), &given);
+    });
+}
+
+#[test]
 fn rotations_keep_the_cross_products() {
     for_each_shape(|x| {
         let mut lower = Matrix::zeros(x.ncols(), x.ncols());

@@ -7,24 +7,13 @@ pub fn dot(left: &[f64], right: &[f64]) -> f64 {
 }
 
 #[inline(always)]
-fn dot_with<S: Lanes>(simd: S, left: &[f64], right: &[f64]) -> f64 {
+pub(super) fn dot_with<S: Lanes>(simd: S, left: &[f64], right: &[f64]) -> f64 {
     let (right, mut sum) = (&right[..left.len()], Pack::splat(simd, 0.0));
     for (&left, &right) in packs(simd, left).iter().zip(packs(simd, right)) {
         sum = sum.with(left).mul_add(sum.with(right), sum);
     }
     let tail = left.len() - left.len() % S::F64_LANES..left.len();
     tail.fold(sum.sum(), |sum, index| sum + left[index] * right[index])
-}
-
-/// Overwrites `vector` with L⁻ᵀ times it, for column-major L.
-pub fn back_substitute(lower: &[f64], vector: &mut [f64]) {
-    let size = vector.len();
-    dispatch!(|simd| for index in (0..size).rev() {
-        let column = &lower[index * size..][..size];
-        let known = dot_with(simd, &column[index + 1..], &vector[index + 1..]);
-        // The reciprocal does not wait on the earlier entries, as a division would.
-        vector[index] = (vector[index] - known) * column[index].recip();
-    })
 }
 
 /// `out += factor * values`

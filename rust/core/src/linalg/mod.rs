@@ -3,21 +3,27 @@
 //! nalgebra serves small matrices, and faer those on which blocked algorithms win. faer runs on one
 //! thread; large jobs are cut into fixed slabs here, so results never depend on thread counts.
 
+mod absorb;
 mod cholesky;
+mod conditioning;
 mod congruence;
 mod decompose;
 mod dependence;
 mod product;
+#[cfg(test)]
+mod tests;
 mod triangular;
 
+pub use absorb::absorb_columns;
 pub use cholesky::{cholesky, cholesky_of_semidefinite, sound_cholesky, upper_root};
+pub use conditioning::{MAGNIFICATION_LIMIT, accurate_cholesky, magnifications};
 pub use congruence::congruence;
 pub use decompose::{Eigen, left_singular, squared_singular_values, symmetric_eigen};
 pub use dependence::{Dependence, remove_dependence};
-pub use product::{gram, product};
+pub use product::{gram, mirror_lower, product};
 pub use triangular::{
-    absorb_columns, inverse_from_factor, invert_lower, log_determinant, solve_factored,
-    solve_lower, solve_lower_transposed,
+    inverse_from_factor, inverse_root, invert_lower, log_determinant, solve_factored, solve_lower,
+    solve_lower_each, solve_lower_transposed, solve_lower_transposed_each,
 };
 
 use faer::{MatMut, MatRef};
@@ -50,6 +56,11 @@ fn view(matrix: &Matrix) -> MatRef<'_, f64> {
 fn view_mut(matrix: &mut Matrix) -> MatMut<'_, f64> {
     let (rows, columns) = matrix.shape();
     MatMut::from_column_major_slice_mut(matrix.as_mut_slice(), rows, columns)
+}
+
+fn as_columns(vectors: &mut [f64], size: usize) -> MatMut<'_, f64> {
+    let count = vectors.len() / size.max(1);
+    MatMut::from_column_major_slice_mut(vectors, size, count)
 }
 
 /// A matrix of zeros whose pages the system supplies only when they are written to.

@@ -1,5 +1,7 @@
 //! Matrix products, threaded over fixed slabs of the result.
 
+use std::ops::Range;
+
 use faer::linalg::matmul::triangular::BlockStructure::{Rectangular, TriangularLower};
 use faer::linalg::matmul::{matmul, triangular};
 use faer::{Accum, MatMut, MatRef, Par};
@@ -13,24 +15,59 @@ const SLAB_COLUMNS: usize = 128;
 
 pub fn product<'a>(left: impl Into<Operand<'a>>, right: impl Into<Operand<'a>>) -> Result<Matrix> {
     let (left, right) = (left.into().0, right.into().0);
-    by_slabs(left.nrows(), right.ncols(), left.ncols(), |first, slab| {
+    let mut out = room_for(left.nrows(), right.ncols())?;
+    each_slab(view_mut(&mut out), left.ncols(), |first, slab| {
         let right = right.subcols(first, slab.ncols());
         matmul(slab, Accum::Replace, left, right, 1.0, Par::Seq);
-    })
+    })?;
+    Ok(out)
 }
 
 /// `factor · factorᵀ`, exactly symmetric. A triangular factor costs a third as much.
 pub fn gram<'a>(factor: impl Into<Operand<'a>>) -> Result<Matrix> {
     let factor = factor.into().0;
-    let mut out = by_slabs(factor.nrows(), factor.nrows(), factor.ncols(), |first, slab| {
-        let is_used =
-            |&column: &usize| (first..first + slab.ncols()).any(|row| factor[(row, column)] != 0.0);
-        let start = (0..factor.ncols()).find(is_used).unwrap_or(factor.ncols());
-        let end = (start..factor.ncols()).rfind(is_used).map_or(start, |last| last + 1);
-        lower_product(slab, first, factor.get(.., start..end), (Accum::Replace, 1.0));
-    })?;
-    out.fill_upper_triangle_with_lower_triangle();
+    let mut out = room_for(factor.nrows(), factor.nrows())?;
+    lower_gram(&mut out, factor, Accum::Replace)?;
+    mirror_lower(&mut out);
     Ok(out)
+}
+
+/// Copies the lower triangle to the upper, in tiles that stay in cache.
+pub fn mirror_lower(matrix: &mut Matrix) {
+    const TILE: usize = 32;
+    let size = matrix.nrows();
+    for first in (0..size).step_by(TILE) {
+        for column in first + 1..size {
+            let (earlier, own) = matrix.as_mut_slice().split_at_mut(column * size);
+            let sources = earlier[first * size + column..].iter().step_by(size);
+            own[first..column.min(first + TILE)].iter_mut().zip(sources).for_each(|(a, b)| *a = *b);
+        }
+    }
+}
+
+/// Puts `factor · factorᵀ` in the lower triangle of `out`, passing over the factor's margins of
+/// zeros. To be replaced, `out` must start as zeros.
+pub(super) fn lower_gram(out: &mut Matrix, factor: MatRef<f64>, mode: Accum) -> Result<()> {
+    each_slab(view_mut(out), factor.ncols(), |first, slab| {
+        let used = used_columns(factor.subrows(first, slab.ncols()));
+        let factor = factor.get(.., used);
+        let depth = used_columns(factor.transpose()).end.max(first + slab.ncols());
+        lower_product(slab.get_mut(..depth, ..), first, factor.get(..depth, ..), (mode, 1.0));
+    })
+}
+
+/// A range of columns outside which all are zero. Only its margins are read.
+fn used_columns(matrix: MatRef<f64>) -> Range<usize> {
+    const STEP: usize = 16;
+    let is_zero = |first: usize| matrix.subcols(first, STEP).norm_l1() == 0.0;
+    let mut used = 0..matrix.ncols();
+    while used.len() > SLAB_COLUMNS && is_zero(used.end - STEP) {
+        used.end -= STEP;
+    }
+    while used.len() > SLAB_COLUMNS && is_zero(used.start) {
+        used.start += STEP;
+    }
+    used
 }
 
 /// The part on and below the diagonal of some columns of `factor · factorᵀ`, from `first` on.
@@ -47,17 +84,9 @@ pub(super) fn lower_product(
     matmul(rest, mode, below, right, times, Par::Seq);
 }
 
-/// Calls `fill` with each slab of columns of the result, and the index of the slab's first.
-fn by_slabs(
-    rows: usize,
-    columns: usize,
-    depth: usize,
-    fill: impl Fn(usize, MatMut<f64>) + Sync,
-) -> Result<Matrix> {
+pub(super) fn room_for(rows: usize, columns: usize) -> Result<Matrix> {
     crate::ensure_room(rows as f64 * columns as f64, || format!("a {rows}×{columns} matrix"))?;
-    let mut out = zeros(rows, columns);
-    each_slab(view_mut(&mut out), depth, fill)?;
-    Ok(out)
+    Ok(zeros(rows, columns))
 }
 
 /// Hands `visit` each slab of columns, and the index of its first, if an entry costs `depth`.
@@ -68,6 +97,10 @@ pub(super) fn each_slab(
 ) -> Result<()> {
     let Some(affordable) = SLAB_WORK.checked_div(matrix.nrows() * depth) else { return Ok(()) };
     let (width, mut slabs) = (SLAB_COLUMNS.max(affordable), Vec::new());
+    if matrix.ncols() <= width {
+        visit(0, matrix);
+        return Ok(());
+    }
     while matrix.ncols() > 0 {
         let taken = width.min(matrix.ncols());
         let (slab, rest) = matrix.split_at_col_mut(taken);

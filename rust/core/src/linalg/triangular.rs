@@ -8,69 +8,82 @@ use faer::linalg::triangular_solve::{
 use faer::prelude::*;
 
 use super::product::each_slab;
-use super::{ONE_THREAD, SMALL, view, view_mut, zeros};
-use crate::{Matrix, Result, kernels, parallel};
+use super::{ONE_THREAD, SMALL, as_columns, view, view_mut, zeros};
+use crate::{Matrix, Result, kernels};
 
-/// Overwrites each vector in `vectors` with L⁻¹ times it.
-pub fn solve_lower(lower: &Matrix, vectors: &mut [f64]) {
-    let size = lower.nrows();
-    if vectors.len() > size {
-        return solve_lower_triangular_in_place(view(lower), as_columns(vectors, size), Par::Seq);
+/// Overwrites `vector` with L⁻¹ times it.
+pub fn solve_lower(lower: &Matrix, vector: &mut [f64]) {
+    assert_eq!(vector.len(), lower.nrows(), "this solves for one vector");
+    kernels::forward_substitute(lower.as_slice(), vector);
+}
+
+/// Overwrites `vector` with L⁻ᵀ times it.
+pub fn solve_lower_transposed(lower: &Matrix, vector: &mut [f64]) {
+    assert_eq!(vector.len(), lower.nrows(), "this solves for one vector");
+    kernels::back_substitute(lower.as_slice(), vector);
+}
+
+/// Overwrites `vector` with (L Lᵀ)⁻¹ times it.
+pub fn solve_factored(lower: &Matrix, vector: &mut [f64]) {
+    solve_lower(lower, vector);
+    solve_lower_transposed(lower, vector);
+}
+
+/// As [`solve_lower`], for any number of vectors, one after another.
+pub fn solve_lower_each(lower: &Matrix, vectors: &mut [f64]) -> Result<()> {
+    if vectors.len() == lower.nrows() {
+        solve_lower(lower, vectors);
+        return Ok(());
     }
-    for (index, column) in
-        lower.as_slice().chunks_exact(size.max(1)).enumerate().take(vectors.len())
-    {
-        let solved = vectors[index] / column[index];
-        vectors[index] = solved;
-        kernels::add_scaled(&mut vectors[index + 1..], -solved, &column[index + 1..]);
+    each_slab(as_columns(vectors, lower.nrows()), lower.nrows(), |_, slab| {
+        solve_lower_triangular_in_place(view(lower), slab, Par::Seq)
+    })
+}
+
+/// As [`solve_lower_transposed`], for any number of vectors, one after another.
+pub fn solve_lower_transposed_each(lower: &Matrix, vectors: &mut [f64]) -> Result<()> {
+    if vectors.len() == lower.nrows() {
+        solve_lower_transposed(lower, vectors);
+        return Ok(());
     }
+    each_slab(as_columns(vectors, lower.nrows()), lower.nrows(), |_, slab| {
+        solve_upper_triangular_in_place(view(lower).transpose(), slab, Par::Seq)
+    })
 }
 
-/// Overwrites each vector in `vectors` with L⁻ᵀ times it.
-pub fn solve_lower_transposed(lower: &Matrix, vectors: &mut [f64]) {
-    let size = lower.nrows();
-    if vectors.len() > size {
-        let upper = view(lower).transpose();
-        return solve_upper_triangular_in_place(upper, as_columns(vectors, size), Par::Seq);
-    }
-    kernels::back_substitute(lower.as_slice(), vectors);
-}
-
-/// Overwrites each vector in `vectors` with (L Lᵀ)⁻¹ times it.
-pub fn solve_factored(lower: &Matrix, vectors: &mut [f64]) {
-    solve_lower(lower, vectors);
-    solve_lower_transposed(lower, vectors);
-}
-
-fn as_columns(vectors: &mut [f64], size: usize) -> MatMut<'_, f64> {
-    let count = vectors.len() / size;
-    MatMut::from_column_major_slice_mut(vectors, size, count)
-}
-
+/// L⁻¹
 pub fn invert_lower(lower: &Matrix) -> Result<Matrix> {
-    let size = lower.nrows();
-    let mut inverse = zeros(size, size);
-    if size <= SMALL {
-        inverse.fill_diagonal(1.0);
-        lower.solve_lower_triangular_unchecked_mut(&mut inverse);
-    } else if size <= ONE_THREAD {
-        invert_lower_triangular(view_mut(&mut inverse), view(lower), Par::Seq);
-    } else {
-        inverse.fill_diagonal(1.0);
-        each_slab(view_mut(&mut inverse), size, |first, slab| {
-            solve_lower_triangular_in_place(
-                view(lower).get(first.., first..),
-                slab.get_mut(first.., ..),
-                Par::Seq,
-            )
-        })?;
-    }
+    let mut inverse = zeros(lower.nrows(), lower.nrows());
+    write_inverse(view(lower), view_mut(&mut inverse))?;
     Ok(inverse)
+}
+
+/// L⁻ᵀ, which is an upper-triangular root of (L Lᵀ)⁻¹.
+pub fn inverse_root(lower: &Matrix) -> Result<Matrix> {
+    let mut root = zeros(lower.nrows(), lower.nrows());
+    // Reversing the order of rows and columns makes Lᵀ lower-triangular.
+    let reversed = view(lower).transpose().reverse_rows_and_cols();
+    write_inverse(reversed, view_mut(&mut root).reverse_rows_and_cols_mut())?;
+    Ok(root)
+}
+
+/// `out` must start as zeros.
+fn write_inverse(lower: MatRef<f64>, mut out: MatMut<f64>) -> Result<()> {
+    let size = lower.nrows();
+    if (SMALL + 1..=ONE_THREAD).contains(&size) {
+        invert_lower_triangular(out, lower, Par::Seq);
+        return Ok(());
+    }
+    out.rb_mut().diagonal_mut().fill(1.0);
+    each_slab(out, size, |first, slab| {
+        let (lower, slab) = (lower.get(first.., first..), slab.get_mut(first.., ..));
+        solve_lower_triangular_in_place(lower, slab, Par::Seq)
+    })
 }
 
 /// (L Lᵀ)⁻¹
 pub fn inverse_from_factor(lower: &Matrix) -> Result<Matrix> {
-    super::gram(super::transposed(&invert_lower(lower)?))
+    super::gram(&inverse_root(lower)?)
 }
 
 /// log |L Lᵀ|, from the diagonal of L.
@@ -82,14 +95,4 @@ pub fn log_determinant(diagonal: impl IntoIterator<Item = f64>) -> f64 {
     };
     let (sum, product) = diagonal.into_iter().fold((0.0, 1.0), gather);
     2.0 * (sum + product.ln())
-}
-
-/// L Lᵀ ← L Lᵀ + V Vᵀ, where `vectors` holds the columns of V and is overwritten.
-pub fn absorb_columns(lower: &mut Matrix, vectors: &mut [f64]) -> Result<()> {
-    let size = lower.nrows();
-    for group in vectors.chunks_mut(64 * size) {
-        kernels::absorb(lower.as_mut_slice(), group, size);
-        parallel::check_interrupt()?;
-    }
-    Ok(())
 }

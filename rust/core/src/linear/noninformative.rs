@@ -85,7 +85,7 @@ fn with_open_directions(
     }
     let lower = linalg::block(&primal.lower, 0..columns);
     linalg::solve_lower_transposed(&lower, mean.as_mut_slice());
-    let mut root = linalg::invert_lower(&lower)?.transpose() * noise_scale;
+    let mut root = linalg::inverse_root(&lower)? * noise_scale;
     linalg::scale_rows(&mut root, scales.as_slice());
 
     let basis = orthonormal_rows(open, &scales)?;
@@ -111,7 +111,7 @@ fn orthonormal_rows(open: &[Dependence], scales: &Vector) -> Result<Matrix> {
         Matrix::from_fn(open.len(), scales.len(), |k, j| open[k].null_vector[j] * scales[j]);
     let mut lower = linalg::zeros(open.len(), open.len());
     linalg::absorb_columns(&mut lower, rows.clone().as_mut_slice())?;
-    linalg::solve_lower(&lower, rows.as_mut_slice());
+    linalg::solve_lower_each(&lower, rows.as_mut_slice())?;
     Ok(rows)
 }
 

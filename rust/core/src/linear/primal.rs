@@ -17,9 +17,11 @@ pub struct Primal {
 
 /// The rows (as columns, below `before` zeros) whose sum of squares is the prior's penalty.
 pub fn prior_rows(prior: &GaussianPrior, strength: f64, before: usize) -> Matrix {
-    let mut rows = prior.precision.padded_root(before, 1) * strength.sqrt();
-    let targets = prior.mean.tr_mul(&rows.rows(before, prior.mean.len()));
-    rows.set_row(rows.nrows() - 1, &targets);
+    let mut rows = prior.precision.times(strength).padded_root(before, 1);
+    if prior.mean.iter().any(|&mean| mean != 0.0) {
+        let targets = prior.mean.tr_mul(&rows.rows(before, prior.mean.len()));
+        rows.set_row(rows.nrows() - 1, &targets);
+    }
     rows
 }
 

@@ -19,7 +19,7 @@ impl Frame {
 
     /// The frame of N(centre, (L Lᵀ)⁻¹).
     pub fn from_precision(centre: Vector, lower: &Matrix) -> Result<Self> {
-        Ok(Self::new(centre, linalg::invert_lower(lower)?.transpose(), lower.transpose()))
+        Ok(Self::new(centre, linalg::inverse_root(lower)?, lower.transpose()))
     }
 
     pub fn standard(dimension: usize) -> Self {

@@ -35,10 +35,8 @@ impl ClassCovariance {
             shared = shared.insert_row(0, 0.0);
             shared.set_row(0, &at_origin);
         }
-        let of_contrasts = contrasts::rows_to_classes(
-            &linalg::invert_lower(&self.lower)?.transpose(),
-            self.classes,
-        );
+        let of_contrasts =
+            contrasts::rows_to_classes(&linalg::inverse_root(&self.lower)?, self.classes);
         let mut root = of_contrasts.resize_horizontally(size + width, 0.0);
         for class in 0..self.classes {
             root.view_mut((class * width, size), shared.shape())

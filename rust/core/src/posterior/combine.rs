@@ -33,7 +33,7 @@ impl Gaussian {
     fn root_of(&self, mut weights: Matrix) -> Result<Matrix> {
         let mut root = match (&self.covariance, weights.ncols()) {
             (Covariance::Precision { lower }, _) => {
-                linalg::solve_lower(lower, weights.as_mut_slice());
+                linalg::solve_lower_each(lower, weights.as_mut_slice())?;
                 weights.transpose()
             }
             (Covariance::Dual(dual), count) => {

@@ -147,9 +147,14 @@ fn each_product<S: Default>(
     visit: impl Fn(&mut S, (usize, usize), &Panel, &mut [f64]) + Sync,
 ) -> Result<()> {
     let finite = AtomicBool::new(true);
+    let is_single = vectors.len() == pass.design.width();
+    let pass = if is_single { pass.for_selection() } else { pass };
     pass.map_rows([out], |block, [out], (products, state): &mut (Panel, S)| {
         for (group, vectors) in vectors.chunks(DRAWS_AT_ONCE * pass.design.width()).enumerate() {
-            block.multiply(vectors, products);
+            match is_single {
+                true => block.multiply_once(pass.design, vectors, products),
+                false => block.multiply(vectors, products),
+            }
             if group == 0 && !all_finite(products.values(0)) {
                 return finite.store(false, Relaxed);
             }

@@ -63,7 +63,7 @@ impl Explained {
                 linalg::product(matrix, &vectors).map(|right| (vectors, Some(right)))
             }
             Self::InverseOf { lower } => {
-                linalg::solve_lower(lower, vectors.as_mut_slice());
+                linalg::solve_lower_each(lower, vectors.as_mut_slice())?;
                 Ok((vectors, None))
             }
         }
@@ -125,7 +125,7 @@ impl DualCovariance {
             matrix = matrix.insert_row(0, 0.0).insert_column(0, 0.0);
             matrix.set_column(0, &with_intercept);
         }
-        matrix.fill_upper_triangle_with_lower_triangle();
+        linalg::mirror_lower(&mut matrix);
         Ok(matrix)
     }
 
@@ -146,7 +146,7 @@ impl DualCovariance {
         let mut forms = linalg::gram(transposed(&scaled))?;
         forms -= self.explained.between(self.rows.times(&scaled)?)?;
         forms.ger(self.intercept_variance.unwrap_or(0.0), &on_intercept, &on_intercept, 1.0);
-        forms.fill_upper_triangle_with_lower_triangle();
+        linalg::mirror_lower(&mut forms);
         Ok(forms)
     }
 

@@ -129,7 +129,7 @@ impl Gaussian {
         let as_matrix =
             |normals: &[f64]| Matrix::from_column_slice(size, normals.len() / size, normals);
         if let Covariance::Precision { lower } = &self.covariance {
-            linalg::solve_lower_transposed(lower, normals);
+            linalg::solve_lower_transposed_each(lower, normals)?;
         } else {
             let coloured = match self.form()? {
                 Form::Root(root, _) => {
@@ -261,7 +261,7 @@ impl Gaussian {
         };
         Ok(match &self.covariance {
             Covariance::Precision { lower } => {
-                Form::Root(kept(&|| Ok(linalg::invert_lower(lower)?.transpose()))?, Shape::Upper)
+                Form::Root(kept(&|| linalg::inverse_root(lower))?, Shape::Upper)
             }
             Covariance::Root { root } => Form::Root(root, Shape::Full),
             Covariance::Dual(dual) => Form::Dual(dual),

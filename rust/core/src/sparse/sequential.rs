@@ -177,7 +177,7 @@ impl Search {
         else {
             return Ok(None);
         };
-        let variances = linalg::row_squares(&linalg::invert_lower(&at.lower)?.transpose());
+        let variances = linalg::row_squares(&linalg::inverse_root(&at.lower)?);
         let used =
             kept.ratios.iter().zip(&variances).map(|(ratio, variance)| 1.0 - ratio * variance);
         let spare = observations - used.sum::<f64>() + 2.0 * hyperprior.shape;

@@ -57,7 +57,7 @@ impl<'a, L: Link> Remainder<'a, L> {
         let (design, point) = (&likelihood.design, expansion.point.as_slice());
         let rows = design.x.rows();
         crate::ensure_room(6.0 * rows as f64, || format!("subsampling from {rows} rows"))?;
-        let inverse = linalg::invert_lower(&expansion.lower)?.transpose();
+        let inverse = linalg::inverse_root(&expansion.lower)?;
         let root = Root::new(&inverse, Shape::Upper, design.x)?;
         let radius = (point.len() as f64).sqrt() + RADIUS_MARGIN;
         let [mut anywhere, mut nearby] = [(); 2].map(|()| vec![0.0; design.x.rows()]);
@@ -260,7 +260,7 @@ mod tests {
                 reach * stream.sample::<f64, _>(StandardNormal)
             });
             pair.set_column(1, &pair.column(1).lerp(&pair.column(0), nearness));
-            linalg::solve_lower_transposed(&expansion.lower, pair.as_mut_slice());
+            linalg::solve_lower_transposed_each(&expansion.lower, pair.as_mut_slice()).unwrap();
             pair.column_iter_mut().for_each(|mut point| point += &expansion.point);
             let Some((_, spread)) = remainder.quadratic_part(pair.as_slice(), &mut space) else {
                 continue;

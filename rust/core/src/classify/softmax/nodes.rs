@@ -29,6 +29,6 @@ pub fn evenly_spread(dimension: usize, count: usize) -> Result<Matrix> {
     }
     let lower =
         linalg::cholesky(linalg::gram(&nodes)? / count as f64)?.ok_or_else(Error::overflow)?;
-    linalg::solve_lower(&lower, nodes.as_mut_slice());
+    linalg::solve_lower_each(&lower, nodes.as_mut_slice())?;
     Ok(nodes)
 }
