@@ -8,8 +8,7 @@ from sklearn.preprocessing import PolynomialFeatures, SplineTransformer
 import bayesfast as bf
 
 rng = np.random.default_rng(0)
-# Nothing is observed between 0.3 and 1.7. The splines' band opens there. That of the relevance
-# vectors does not, since they keep basis functions only where there are data.
+# Nothing is observed between 0.3 and 1.7. The bands open there.
 x = np.concatenate([rng.uniform(-3, 0.3, 35), rng.uniform(1.7, 3, 15)])
 X, y = x[:, None], np.sin(2 * x) + 0.3 * x + rng.normal(0, 0.25, len(x))
 

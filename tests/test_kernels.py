@@ -9,7 +9,7 @@ import pytest
 import scipy.sparse
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import is_classifier
-from sklearn.metrics.pairwise import rbf_kernel
+from sklearn.metrics.pairwise import polynomial_kernel, rbf_kernel
 from threadpoolctl import threadpool_limits
 
 import bayesfast as bf
@@ -38,10 +38,10 @@ def every_prediction(model, X, y, **offset):
 def test_precomputed_and_callable_kernels_equal_the_built_in_one(machine, monkeypatch):
     monkeypatch.setattr(blocks, "BLOCK_NUMBERS", 1)
     X, y = data_for(machine(), 150)
-    expected = outputs(machine(gamma="auto").fit(X, y), X[:9])
-    K = rbf_kernel(X)
+    expected = outputs(machine(kernel="poly", gamma="auto", coef0=1).fit(X, y), X[:9])
+    K = polynomial_kernel(X)
     assert_allclose(outputs(machine(kernel="precomputed").fit(K, y), K[:9]), expected, rtol=1e-5)
-    assert_allclose(outputs(machine(kernel=rbf_kernel).fit(X, y), X[:9]), expected, rtol=1e-5)
+    assert_allclose(outputs(machine(kernel=polynomial_kernel).fit(X, y), X[:9]), expected, 1e-5)
 
 
 @machines
@@ -62,6 +62,7 @@ def test_rows_that_stay_sparse_equal_dense_ones(machine, kernel):
     y = (X @ np.random.default_rng(0).normal(size=300) > 0) * 1.0
     sparse, dense = (machine(kernel=kernel).fit(each, y) for each in (X, X.toarray()))
     assert_array_equal(sparse.relevance_vectors_.toarray(), dense.relevance_vectors_)
+    assert_allclose(dense.predict_interval(X), dense.predict_interval(X.toarray()), atol=1e-6)
     for rows in (X, X[:1], X.toarray()[:1]):
         expected = dense.predict_interval(X.toarray()[: rows.shape[0]])
         assert_allclose(sparse.predict_interval(rows), expected, atol=1e-6)
@@ -79,7 +80,7 @@ def test_categories_equal_their_indicators(machine, monkeypatch):
 
 @machines
 @pytest.mark.parametrize("kind", ["dense", "sparse", "precomputed", "callable", "nothing kept"])
-def test_a_pickle_holds_only_the_relevance_vectors(machine, kind):
+def test_a_pickle_holds_only_the_relevance_vectors_and_anchors(machine, kind):
     X, y = data_for(machine(), 300, 4)
     X = {
         "sparse": scipy.sparse.csr_array(X),
@@ -88,7 +89,8 @@ def test_a_pickle_holds_only_the_relevance_vectors(machine, kind):
     }.get(kind, X)
     model = machine(kernel={"precomputed": kind, "callable": rbf_kernel}.get(kind, "rbf")).fit(X, y)
     stored, kept = pickle.dumps(model), len(model.relevance_)
-    assert len(stored) < 2000 + 8 * kept * (kept + 20)
+    anchors = kept + 32 if kind in ("dense", "sparse") else 0
+    assert len(stored) < 2000 + 8 * kept * (kept + 20) + 8 * anchors * (anchors + 20)
     assert_array_equal(outputs(pickle.loads(stored), X), outputs(model, X))
 
 

@@ -43,6 +43,14 @@ def kernel_matrices(problem, kernel):
     return [reference.kernel_matrix(rows, problem.X, problem.weights, **kernel) for rows in each]
 
 
+def missed(model, problem, kernel, weights, noise, widest=np.inf):
+    """The reference's variance for what the model's kernels miss at the new rows."""
+    K, new = kernel_matrices(problem, kernel)
+    signal, count = K[:, model.relevance_] @ np.ravel(model.coef_), len(model.relevance_)
+    is_radial = "kernel" not in kernel
+    return reference.missed_variance(new, K, signal, noise, count * is_radial, weights, widest)
+
+
 @given(problems(SHAPES, decades=(0,)), KERNELS, st.booleans())
 def test_regression_is_a_maximum_of_the_references_evidence(problem, kernel, intercept):
     model = bf.RelevanceVectorRegressor(**kernel, fit_intercept=intercept).fit(*problem.data)
@@ -54,7 +62,11 @@ def test_regression_is_a_maximum_of_the_references_evidence(problem, kernel, int
     assert_allclose(model.log_evidence_, twin.log_evidence_, atol=1e-5)
     assert_array_equal(model.relevance_vectors_, problem.X[model.relevance_])
     assert_allclose(model.coef_, twin.coef_[model.relevance_], rtol=1e-4)
-    assert_same_predictions(model.predict(problem.new[0], True), twin.predict(new, True), 1e-5)
+    weights, (mean, std) = problem.weights, twin.predict(new, True)
+    if weights is not None:
+        weights = weights * min(np.count_nonzero(weights) / weights.sum(), 1)
+    std = np.sqrt(std**2 + missed(model, problem, kernel, weights, 1 / model.noise_precision_))
+    assert_same_predictions(model.predict(problem.new[0], True), (mean, std), 1e-5)
 
 
 @given(problems(SHAPES, binary=True, decades=(0,)), KERNELS, st.booleans(), st.booleans())
@@ -85,9 +97,17 @@ def test_classification_is_the_references_fixed_point_among_kept_columns(
         ).fit(*data)
         assert_same_posterior(model.posterior_, linear.posterior_, 10 * NEWTON_ERROR)
         assert model.method_ == linear.method_
+    else:
+        assert_allclose(model.intercept_, linear.intercept_, atol=1e-4)
     shifts = np.full(len(new), 0.3) if shifted else None
-    expected = linear.predict_proba(here.columns(new), offset=shifts)
-    assert_within(model.predict_proba(problem.new[0], offset=shifts), expected, 1e-4)
+    rows = np.column_stack([np.ones(len(new)), here.columns(new)])[:, 1 - intercept :]
+    mean = rows @ model.posterior_.mean + 0.3 * shifted
+    variance = np.sum(rows @ model.posterior_.cov * rows, axis=1)
+    variance += missed(model, problem, kernel, problem.weights, np.pi**2 / 3, 2.5**2)
+    normals = np.linspace(-8, 8, 4001)
+    chances = expit(mean + np.sqrt(variance) * normals[:, None])
+    expected = np.average(chances, axis=0, weights=np.exp(-(normals**2) / 2))
+    assert_within(model.predict_proba(problem.new[0], offset=shifts)[:, 1], expected, 1e-4)
 
 
 def test_classification_seldom_leaves_a_column_worth_adding():
@@ -185,8 +205,7 @@ def test_a_broad_kernel_does_not_stop_at_a_straight_line():
 
 
 @pytest.mark.parametrize(
-    ("name", "kernel"),
-    [("wine 0", "rbf"), ("wine 1", "rbf"), ("wine 2", "rbf"), ("3, 8", "linear")],
+    ("name", "kernel"), [*((name, "rbf") for name in study.SEPARATED), ("3, 8", "linear")]
 )
 def test_nearly_separated_classes_get_good_probabilities(name, kernel):
     ours, logistic = study.losses(name, kernel=kernel)

@@ -18,6 +18,7 @@ from benches.case import Array
 TITLE = "Accuracy of the relevance vector machines"
 PAGE = "docs/relevance.md"
 SHAPES = ((20, 2), (50, 5), (50, 30), (200, 10))
+PLACES = ("among the rows", "in a gap", "beyond the rows")
 SEPARATED = ("wine 0", "wine 1", "wine 2", "3, 8")
 
 
@@ -38,6 +39,15 @@ def table() -> list[list[str]]:
                 "95%",
             ]
             for rows, columns in SHAPES[1:]
+        ),
+        *(
+            [
+                f"Gaussian process, {place}",
+                "coverage of y, its mean, P",
+                "{:.1%}, {:.1%}, {:.1%}".format(*coverage_of_process(place, 100)),
+                "95%",
+            ]
+            for place in PLACES
         ),
         *(
             [name, "log loss", *map("{}{:.3f}".format, ["", "logistic regression: "], losses(name))]
@@ -96,6 +106,31 @@ def coverage_of_probabilities(rows: int, columns: int, repetitions: int) -> floa
     return float(np.mean(covered))
 
 
+def coverage_of_process(place: str, repetitions: int) -> Array:
+    """Of new rows, their means and their probabilities, for a process with the model's kernel.
+
+    The 100 training rows lie between 2 and 6 on either side of zero.
+    """
+    rng, covered = np.random.default_rng(0), []
+    reaches = dict(zip(PLACES, [(2, 6), (0, 2), (6, 10)], strict=True))
+    for _ in range(repetitions):
+        sizes = np.append(rng.uniform(2, 6, 100), rng.uniform(*reaches[place], 50))
+        X = (sizes * rng.choice([-1, 1], 150))[:, None]
+        signal = 2 * np.linalg.cholesky(rbf_kernel(X, gamma=0.5) + 1e-9 * np.eye(150))
+        signal = signal @ rng.normal(size=150)
+        y, chances = rng.normal(signal, 0.3), expit(signal)
+        regressor = bf.RelevanceVectorRegressor(gamma=0.5).fit(X[:100], y[:100])
+        classifier = bf.RelevanceVectorClassifier(gamma=0.5)
+        classifier.fit(X[:100], rng.random(100) < chances[:100])
+        pairs = [
+            (regressor.predict_interval(X), y),
+            (regressor.predict_interval(X, kind="mean"), signal),
+            (classifier.predict_interval(X), chances),
+        ]
+        covered.append([(ends[:, 0] < truth) & (truth < ends[:, 1]) for ends, truth in pairs])
+    return np.asarray(np.mean(np.array(covered)[..., 100:], axis=(0, 2)))
+
+
 def five_kernels(rng: np.random.Generator, rows: int, columns: int) -> tuple[Array, Array]:
     X = rng.normal(size=(rows, columns))
     signal = rbf_kernel(X, X[:5]) @ rng.normal(size=5)
@@ -112,10 +147,10 @@ def separated(name: str) -> tuple[Array, Any]:
 
 
 def losses(name: str, **arguments: Any) -> Array:
-    """Held-out log loss over eight splits: ours, and scikit-learn's on standardised columns."""
+    """Held-out log loss over 30 splits: ours, and scikit-learn's on standardised columns."""
     peer = make_pipeline(StandardScaler(), LogisticRegression())
     (X, y), models, results = separated(name), (bf.RelevanceVectorClassifier(**arguments), peer), []
-    for seed in range(8):
+    for seed in range(30):
         X0, X1, y0, y1 = train_test_split(X, y, test_size=0.3, random_state=seed, stratify=y)
         results.append([log_loss(y1, model.fit(X0, y0).predict_proba(X1)) for model in models])
     return np.asarray(np.mean(results, axis=0))

@@ -50,8 +50,8 @@ def test_a_bootstrap_sample_keeps_its_coverage(kind, columns):
         model = brief(kind).fit(X[picked], y[picked])
         inside.append(covered(model, X[40:], y[40:]))
         assert noise_sd(model) > 0.05
-    # Kernels miss a linear signal's extremes, and a mean field is narrow where d is near n.
-    is_narrow = kind.is_kernel or ("variational" in kind.name and columns == 50)
+    # A mean field is narrow where d is near n.
+    is_narrow = "variational" in kind.name and columns == 50
     assert np.mean(inside) >= (0.8 if is_narrow else 0.85)
 
 

@@ -1,12 +1,13 @@
 """The basis functions k(·, z) that a relevance vector machine keeps."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, Self, TypeAlias
+from typing import Any, NamedTuple, Self, TypeAlias
 
 import numpy as np
 
 from .. import _core
+from .._arguments import Floats
 from .._input import Array, Csr, Matrix, Schema, as_public, count_rows, ensure_usable
 from .._input.arrays import aligned
 from .._state import State
@@ -23,39 +24,72 @@ class Basis:
     kernel: _core.Kernel | None
     vectors: Array | Csr | None
 
-    def evaluate(self, rows: Matrix, kept: Array, function: object) -> Array:
-        """A column for each relevance vector, or one of zeros if there is none."""
-        if len(kept) == 0:
-            ensure_usable(rows)
-            return np.zeros((count_rows(rows), 1))
-        if self.vectors is None:
-            return _core.take_transposed(rows, None, kept.tolist()).T
-        if self.kernel is not None:
-            # The core makes its first argument dense, so that should be the shorter.
-            if isinstance(self.vectors, Csr) and count_rows(rows) < len(kept):
-                return self.kernel.evaluate(rows, self.vectors)
-            return self.kernel.evaluate(self.vectors, rows).T
-        if not callable(function):
-            raise ValueError("The model was fitted with a callable kernel; set kernel back to it.")
-        return call_kernel(function, rows, self.vectors)
-
     def to_state(self) -> State:
         return {
             "schema": self.schema.to_state(),
             "kernel": self.kernel and self.kernel.to_state(),
-            "vectors": list(self.vectors) if isinstance(self.vectors, Csr) else self.vectors,
+            "vectors": rows_to_state(self.vectors),
         }
 
     @classmethod
     def from_state(cls, state: State) -> Self:
-        kernel, vectors = state["kernel"], state["vectors"]
-        if isinstance(vectors, list):
-            vectors = Csr(vectors[0], *map(aligned, vectors[1:]))
-        elif vectors is not None:
-            vectors = aligned(vectors)
-        return cls(
-            Schema.from_state(state["schema"]), kernel and _core.Kernel.from_state(kernel), vectors
-        )
+        kernel = state["kernel"] and _core.Kernel.from_state(state["kernel"])
+        vectors = None if state["vectors"] is None else rows_from_state(state["vectors"])
+        return cls(Schema.from_state(state["schema"]), kernel, vectors)
+
+
+class WeightedSum(NamedTuple):
+    """b + Σ βⱼk(x, zⱼ) for Gaussian ``weights``, where the zⱼ are the ``kept`` training rows.
+
+    ``function`` is the estimator's own ``kernel``, which serves if the core has none.
+    """
+
+    weights: _core.Gaussian
+    kernel: _core.Kernel | None
+    vectors: Array | Csr | None
+    kept: Array
+    function: object = None
+
+    @property
+    def blocks(self) -> Blocks:
+        return Blocks(self.values, len(self.kept))
+
+    def values(self, rows: Matrix) -> Array:
+        """A column for each vector, or one of zeros if there is none."""
+        if len(self.kept) == 0:
+            ensure_usable(rows)
+            return np.zeros((count_rows(rows), 1))
+        if self.vectors is None:
+            return _core.take_transposed(rows, None, self.kept.tolist()).T
+        if self.kernel is not None:
+            # The core makes its first argument dense, so that should be the shorter.
+            if isinstance(self.vectors, Csr) and count_rows(rows) < len(self.kept):
+                return self.kernel.evaluate(rows, self.vectors)
+            return self.kernel.evaluate(self.vectors, rows).T
+        if not callable(self.function):
+            raise ValueError("The model was fitted with a callable kernel; set kernel back to it.")
+        return call_kernel(self.function, rows, self.vectors)
+
+    def means(self, rows: Matrix) -> Floats:
+        if self.kernel and isinstance(self.vectors, np.ndarray) and len(self.kept):
+            return self.kernel.means(self.vectors, self.weights, rows)
+        return self.blocks.map(rows, lambda values, _: self.weights.predict(values))
+
+    def moments(self, rows: Matrix) -> Sequence[Floats]:
+        """The means and the variances."""
+        if self.kernel and isinstance(self.vectors, np.ndarray) and len(self.kept):
+            return self.kernel.moments(self.vectors, self.weights, rows)
+        of_block = self.weights.predict_with_scale
+        both = self.blocks.map(rows, lambda values, _: np.array(of_block(values, 0.0, 1.0)).T)
+        return both[:, 0].copy(), both[:, 1] ** 2
+
+
+def rows_to_state(rows: Array | Csr | None) -> object:
+    return list(rows) if isinstance(rows, Csr) else rows
+
+
+def rows_from_state(state: Any) -> Array | Csr:
+    return Csr(state[0], *map(aligned, state[1:])) if isinstance(state, list) else aligned(state)
 
 
 def kernel_matrix(function: KernelFunction, rows: Matrix) -> Array:

@@ -14,16 +14,17 @@ from .._classify import (
     require_offset,
 )
 from .._input import Array, learn_labels, read_offset
-from .blocks import BlockedClassification
 from .machine import MachineFit, RelevanceVectorMachine
+from .predictive import KernelClassification
 
 
 class RelevanceVectorClassifier(Classifier[MachineFit], RelevanceVectorMachine):
     """P(y = 1) = σ(b + Σ βⱼk(x, xⱼ)), where Laplace's evidence prunes most training rows xⱼ.
 
     It takes two classes. For more, wrap it in scikit-learn's ``OneVsRestClassifier``.
-    `predict_interval` is 1.8 times as wide in the log-odds as `posterior_` implies, since that
-    takes the choice of vectors as known.
+    With the "rbf" kernel, predictions also carry the variance of the log-odds that the kept kernels
+    miss, so they grow less sure in gaps and away from the training rows. `predict_interval` allows
+    for the choice of vectors too, which `posterior_` takes as known.
 
     Parameters
     ----------
@@ -32,7 +33,8 @@ class RelevanceVectorClassifier(Classifier[MachineFit], RelevanceVectorMachine):
         two matrices of rows and returns the matrix of their kernel values.
     gamma : {"standardize", "scale", "auto"} or float, default "standardize"
         The coefficient of "rbf", "poly" and "sigmoid". "standardize" is 1/d on standardised
-        columns, so that units do not matter. The others are SVR's, on the columns as given.
+        columns, so that units do not matter; a column that is mostly constant counts for less. The
+        others are SVR's, on the columns as given.
     degree : int, default 3
         The degree of "poly".
     coef0 : float, default 0
@@ -102,8 +104,8 @@ class RelevanceVectorClassifier(Classifier[MachineFit], RelevanceVectorMachine):
         self, X: object, offset: object
     ) -> tuple[Array, BinaryPredictive | SoftmaxPredictive]:
         fit = self._fit
-        rows, blocks = self._read_in_blocks(X, fit)
+        signal, rows = self._read_for_signal(X, fit)
         require_offset(fit, offset)
         shifts = read_offset(offset, rows)
-        link = LINKS[self._link]
-        return fit.classes, BlockedClassification(fit.posterior, link, rows, shifts, blocks)
+        link, spread = LINKS[self._link], (fit.selection_variance, fit.widening)
+        return fit.classes, KernelClassification(fit.posterior, link, rows, shifts, signal, *spread)

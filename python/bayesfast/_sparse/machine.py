@@ -1,7 +1,6 @@
 """What the two relevance vector machines share."""
 
 from dataclasses import dataclass
-from functools import partial
 from typing import Any, Self
 
 from sklearn.utils import Tags
@@ -21,18 +20,23 @@ from .._input import (
 )
 from .._posterior import Tally
 from .._state import State
-from .basis import Basis, KernelFunction, kernel_matrix
-from .blocks import Blocks
+from .basis import Basis, KernelFunction, WeightedSum, kernel_matrix
 from .fitted import SparseEstimator, SparseFit
+from .missed import MissedSignal
+from .predictive import Signal
 
 HIGHEST_DEGREE = 1000
+# What a file that lacks these fields needs, to predict as it did when it was saved.
+EARLIEST_LAYOUT: State = {"missed": None, "widening": 1.8}
 
 
 @dataclass(frozen=True, eq=False)
 class MachineFit(SparseFit):
-    """A regressor has no ``classes``."""
+    """A regressor has no ``classes``. ``widening`` stretches a classifier's intervals."""
 
     basis: Basis
+    missed: MissedSignal | None
+    widening: float
     classes: Array
     has_offset: bool
     variational: bool
@@ -42,11 +46,15 @@ class MachineFit(SparseFit):
         return self.basis.schema
 
     def to_state(self) -> State:
-        return super().to_state() | {"basis": self.basis.to_state()}
+        missed = self.missed and self.missed.to_state()
+        return super().to_state() | {"basis": self.basis.to_state(), "missed": missed}
 
     @classmethod
     def from_state(cls, state: State) -> Self:
-        return super().from_state(state | {"basis": Basis.from_state(state["basis"])})
+        state = EARLIEST_LAYOUT | state
+        basis = Basis.from_state(state["basis"])
+        missed = state["missed"] and MissedSignal.from_state(basis.kernel, state["missed"])
+        return super().from_state(state | {"basis": basis, "missed": missed})
 
 
 class RelevanceVectorMachine(SparseEstimator[MachineFit]):
@@ -97,11 +105,13 @@ class RelevanceVectorMachine(SparseEstimator[MachineFit]):
         return tags
 
     def _read(self, X: object, fit: MachineFit) -> Matrix:
-        return fit.basis.evaluate(super()._read(X, fit), fit.kept, self.kernel)
+        signal, rows = self._read_for_signal(X, fit)
+        return signal.kept.values(rows)
 
-    def _read_in_blocks(self, X: object, fit: MachineFit) -> tuple[Matrix, Blocks]:
-        evaluate = partial(fit.basis.evaluate, kept=fit.kept, function=self.kernel)
-        return fit.schema.read(X, type(self).__name__), Blocks(evaluate, len(fit.kept))
+    def _read_for_signal(self, X: object, fit: MachineFit) -> tuple[Signal, Matrix]:
+        weights, basis = fit.posterior._gaussian, fit.basis
+        kept = WeightedSum(weights, basis.kernel, basis.vectors, fit.kept, self.kernel)
+        return Signal(kept, fit.missed), fit.schema.read(X, type(self).__name__)
 
     def _fit_machine(
         self,
@@ -127,6 +137,8 @@ class RelevanceVectorMachine(SparseEstimator[MachineFit]):
             terms,
             result,
             basis=basis,
+            missed=result["missed"] and MissedSignal.from_result(kernel, matrix, result["missed"]),
+            widening=1.0,
             classes=classes,
             has_offset=offset is not None,
             variational=result["variational"],

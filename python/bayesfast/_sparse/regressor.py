@@ -7,12 +7,15 @@ import numpy as np
 from .._arguments import Floats
 from .._input import Matrix, read_vector
 from .._regress import Regressor
-from .blocks import BlockedRegression
 from .machine import MachineFit, RelevanceVectorMachine
+from .predictive import KernelRegression
 
 
 class RelevanceVectorRegressor(Regressor[MachineFit], RelevanceVectorMachine):
     """y ~ N(b + Σ βⱼk(x, xⱼ), σ²), where the evidence prunes most of the training rows xⱼ.
+
+    With the "rbf" kernel, predictions also carry the variance of the signal that the kept kernels
+    miss, so they grow less sure in gaps and away from the training rows.
 
     Parameters
     ----------
@@ -21,7 +24,8 @@ class RelevanceVectorRegressor(Regressor[MachineFit], RelevanceVectorMachine):
         two matrices of rows and returns the matrix of their kernel values.
     gamma : {"standardize", "scale", "auto"} or float, default "standardize"
         The coefficient of "rbf", "poly" and "sigmoid". "standardize" is 1/d on standardised
-        columns, so that units do not matter. The others are SVR's, on the columns as given.
+        columns, so that units do not matter; a column that is mostly constant counts for less. The
+        others are SVR's, on the columns as given.
     degree : int, default 3
         The degree of "poly".
     coef0 : float, default 0
@@ -72,7 +76,8 @@ class RelevanceVectorRegressor(Regressor[MachineFit], RelevanceVectorMachine):
         """One over the noise variance."""
         return self._fit.noise_precision
 
-    def _open(self, X: object) -> tuple[BlockedRegression, Matrix]:
+    def _open(self, X: object) -> tuple[KernelRegression, Matrix]:
         fit = self._fit
-        rows, blocks = self._read_in_blocks(X, fit)
-        return BlockedRegression(fit.predictive, blocks), rows
+        signal, rows = self._read_for_signal(X, fit)
+        noise = 1 / fit.noise_precision
+        return KernelRegression(fit.posterior, signal, noise, fit.selection_variance), rows

@@ -14,6 +14,7 @@ from .leave_out import leave_one_out
 from .linear import BayesianLinearRegression
 from .logistic import BayesianLogisticRegression, BayesianProbitRegression, logistic_log_posterior
 from .metropolis import Chain, random_walk
+from .missed import missed_variance
 from .posterior import Posterior
 from .quadrature import Marginals, quadrature
 from .relevance import RelevanceVectorClassifier, RelevanceVectorRegressor, kernel_matrix
@@ -39,6 +40,7 @@ __all__ = [
     "kernel_matrix",
     "leave_one_out",
     "logistic_log_posterior",
+    "missed_variance",
     "quadrature",
     "random_walk",
 ]

@@ -37,8 +37,10 @@ def kernel_matrix(
     spread = np.sqrt(np.average((X - mean) ** 2, axis=0, weights=weights))
     if gamma == "standardize":
         varying = ~is_constant(mean, spread)
-        rows, X = ((each - mean)[:, varying] / spread[varying] for each in (rows, X))
-        gamma = 1 / max(X.shape[1], 1)
+        variances = np.array([min(2 * _unusual_share(each, weights), 1) for each in X.T[varying]])
+        multipliers = np.sqrt(variances / variances.sum()) / spread[varying]
+        rows, X = ((each - mean)[:, varying] * multipliers for each in (rows, X))
+        gamma = 1.0
     elif gamma == "scale":
         gamma = 1 / float(np.sum(spread**2 + (mean - mean.mean()) ** 2))
     elif gamma == "auto":
@@ -47,6 +49,12 @@ def kernel_matrix(
         return np.asarray(np.exp(-gamma * cdist(rows, X, "sqeuclidean")) * (weights > 0))
     inner = gamma * rows @ X.T + coef0
     return np.asarray((inner**degree if kernel == "poly" else np.tanh(inner)) * (weights > 0))
+
+
+def _unusual_share(column: Array, weights: Array) -> float:
+    """The share of the weight that is not at the column's commonest value."""
+    totals = np.bincount(np.unique(column, return_inverse=True)[1], weights)
+    return float(1 - totals.max() / weights.sum())
 
 
 @dataclass(kw_only=True, eq=False)

@@ -56,7 +56,9 @@ mod _core {
     #[pymodule_export]
     use crate::questions::{Answer, Question};
     #[pymodule_export]
-    use crate::sparse::{Kernel, fit_ard, fit_relevance_vectors, take_transposed};
+    use crate::sparse::{
+        Kernel, average_log_odds, fit_ard, fit_relevance_vectors, take_transposed,
+    };
     #[pymodule_export]
     use crate::summary::Summary;
 

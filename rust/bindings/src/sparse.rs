@@ -3,16 +3,25 @@
 use bayesfast_core::classify::Cases;
 use bayesfast_core::linear::Hyperprior;
 use bayesfast_core::sparse::{self, Ard, Formula, Machine, SparsePosterior, Stopping, Width};
-use numpy::IntoPyArray;
+use ndarray::Ix1;
+use numpy::{IntoPyArray, PyArrayMethods};
 use pyo3::prelude::*;
 
 use crate::host::detached;
-use crate::input::{Array, Predictors, dataset, optional_values};
-use crate::output::{Floats, Grid, from_state, grid, to_state};
+use crate::input::{Array, Predictors, dataset, optional_values, slice};
+use crate::output::{Floats, Grid, filled, from_state, grid, per_row, to_state};
 use crate::posterior::Gaussian;
 use crate::summary::Summary;
 
 type Rows<'py> = (Predictors<'py>, Array<'py>, Option<Array<'py>>);
+
+#[derive(IntoPyObject)]
+struct Missed {
+    anchors: Vec<usize>,
+    explained: Gaussian,
+    size: f64,
+    power: f64,
+}
 
 #[derive(IntoPyObject)]
 pub struct SparseFit<'py> {
@@ -21,6 +30,7 @@ pub struct SparseFit<'py> {
     prior_precision: Floats<'py>,
     noise_precision: f64,
     selection_variance: f64,
+    missed: Option<Missed>,
     log_evidence: f64,
     iterations: usize,
     converged: bool,
@@ -35,6 +45,12 @@ impl<'py> SparseFit<'py> {
             prior_precision: fit.prior_precision.into_pyarray(py),
             noise_precision: fit.noise_precision,
             selection_variance: fit.selection_variance,
+            missed: fit.missed.map(|sparse::Missed { anchors, explained, size, power }| Missed {
+                anchors,
+                explained: Gaussian(explained.into()),
+                size,
+                power,
+            }),
             log_evidence: fit.log_evidence,
             iterations: fit.steps,
             converged: fit.converged,
@@ -80,6 +96,18 @@ pub fn fit_relevance_vectors<'py>(
         false => machine.regress(&data),
     })?;
     Ok(SparseFit::new(py, fit))
+}
+
+/// The log-odds of σ(η) averaged over each N(mean, variance), exactly or by the probit's formula.
+#[pyfunction]
+pub fn average_log_odds<'py>(
+    py: Python<'py>,
+    means: Array,
+    variances: Array,
+    exact: bool,
+) -> PyResult<Floats<'py>> {
+    let (means, variances) = (slice::<f64, Ix1>(&means)?, slice::<f64, Ix1>(&variances)?);
+    per_row(py, means.len(), |out| sparse::average_log_odds(means, variances, exact, out))
 }
 
 /// The transpose of the listed rows and columns of X.
@@ -137,6 +165,43 @@ impl Kernel {
     fn evaluate<'py>(&self, py: Python<'py>, z: Predictors, x: Predictors) -> PyResult<Grid<'py>> {
         let (x, z) = (x.table()?, z.table()?);
         grid(py, (z.rows(), x.rows()), |out| self.0.evaluate(&x, &z, out))
+    }
+
+    /// The mean of each row's weighted sum of kernels.
+    fn means<'py>(
+        &self,
+        py: Python<'py>,
+        vectors: Predictors,
+        weights: &Gaussian,
+        x: Predictors,
+    ) -> PyResult<Floats<'py>> {
+        let (vectors, x) = (vectors.table()?, x.table()?);
+        per_row(py, x.rows(), |means| self.0.predict(&vectors, &weights.0, &x, [means, &mut []]))
+    }
+
+    /// Its mean and its variance.
+    fn moments<'py>(
+        &self,
+        py: Python<'py>,
+        vectors: Predictors,
+        weights: &Gaussian,
+        x: Predictors,
+    ) -> PyResult<[Floats<'py>; 2]> {
+        let (vectors, x) = (vectors.table()?, x.table()?);
+        filled(py, (x.rows(), 1), |outputs| self.0.predict(&vectors, &weights.0, &x, outputs))
+    }
+
+    /// The transpose of V, and r, where V Vᵀ + diag(r) is the kernel among the rows.
+    fn factor<'py>(
+        &self,
+        py: Python<'py>,
+        x: Predictors,
+        importance: Array,
+    ) -> PyResult<(Grid<'py>, Floats<'py>)> {
+        let (x, importance) = (x.table()?, slice::<f64, Ix1>(&importance)?);
+        let (factor, rest) = detached(py, || self.0.factor(&x, importance))?;
+        let shape = (factor.ncols(), factor.nrows());
+        Ok((Vec::from(factor.data).into_pyarray(py).reshape(shape)?, rest.into_pyarray(py)))
     }
 
     fn to_state<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {

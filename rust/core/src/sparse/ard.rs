@@ -97,10 +97,10 @@ impl Ard {
                 Kept { ratios: vec![WEAKEST_PRIOR * data.weight; varying.len()], columns: varying };
             best = search.run_backwards(&mut likelihood, all, best)?;
         }
-        // The largest effect that could hide among p pruned columns has β² near 2σ²·log(p)/n.
-        let pruned = offered.saturating_sub(best.kept.columns.len()) as f64;
-        let (hidden, fit) = (2.0 * pruned.ln_1p() / data.weight, units.restore(best, layout)?);
-        Ok(SparsePosterior { selection_variance: hidden.min(1.0) / fit.noise_precision, ..fit })
+        let mut fit = units.restore(best, layout)?;
+        let noise = fit.noise_precision.recip();
+        fit.allow_for_selection(offered, data.weight / noise, noise);
+        Ok(fit)
     }
 }
 

@@ -6,7 +6,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::ard::centres;
-use crate::data::{Dataset, Design, DualRows, Spread, Table, ensure_counted, summarise_columns};
+use super::width::Width;
+use crate::data::{Dataset, Design, DualRows, Table, ensure_counted, summarise_columns};
 use crate::kernels::{dispatch, dot, map_pairs};
 use crate::linalg::{self, column_of};
 use crate::posterior::all_finite;
@@ -21,22 +22,13 @@ pub enum Formula {
     Sigmoid { constant: f64 },
 }
 
-#[derive(Clone, Copy)]
-pub enum Width {
-    Given(f64),
-    /// 1/(d·v), where v is the variance of all the entries of X together.
-    Pooled,
-    /// 1/d, on standardised columns.
-    Standardised,
-}
-
 #[derive(Serialize, Deserialize)]
 pub struct Kernel {
-    formula: Formula,
+    pub(super) formula: Formula,
     #[serde(with = "crate::stored")]
-    origin: Vector,
+    pub(super) origin: Vector,
     #[serde(with = "crate::stored")]
-    multipliers: Vector,
+    pub(super) multipliers: Vector,
 }
 
 impl Kernel {
@@ -48,71 +40,74 @@ impl Kernel {
         let width = if matches!(formula, Formula::Linear) { Width::Given(1.0) } else { width };
         // Distances do not depend on the origin, and lose the fewest digits about the means.
         let centred = matches!((formula, width), (Formula::Radial, _) | (_, Width::Standardised));
-        let (origin, multipliers) = (centres(&columns, centred), width.multipliers(&columns));
+        let (origin, multipliers) = (centres(&columns, centred), width.multipliers(&columns, data));
         Ok(Self { formula, origin, multipliers })
     }
 
     /// Writes k(xᵢ, zⱼ) in column order.
     pub fn evaluate(&self, x: &Table, z: &Table, out: &mut [f64]) -> Result<()> {
-        x.ensure_columns(self.origin.len())?;
+        let rows = Prepared::new(self, x)?;
         z.ensure_columns(self.origin.len())?;
-        x.ensure_usable()?;
         z.ensure_usable()?;
         if out.is_empty() {
             return Ok(());
         }
-        let (origin, multipliers) = (self.origin.as_slice(), self.multipliers.as_slice());
-        let rows = DualRows::new(x, &vec![1.0; x.rows()], origin, multipliers)?;
-        let lengths = squared_lengths(&rows);
         // Enough points to be worth a thread, and to pay for reading the rows.
         let worthwhile = ((1 << 15) / x.rows()).max(x.columns().clamp(8, 64));
         let per_task = ((1 << 22) / x.columns().max(x.rows())).clamp(1, worthwhile);
         let fill = |(task, out): (usize, &mut [f64])| {
-            let points = self.points(z, task * per_task, out.len() / x.rows())?;
-            out.copy_from_slice(rows.times(&points)?.as_slice());
-            for (index, products) in out.chunks_exact_mut(x.rows()).enumerate() {
-                self.formula.apply(products, &lengths, column_of(&points, index));
-            }
-            ensure_no_overflow(all_finite(out))
+            let listed = Vec::from_iter((task * per_task..).take(out.len() / x.rows()));
+            out.copy_from_slice(rows.against(z, &listed)?.as_slice());
+            Ok(())
         };
         parallel::reduce(out.chunks_mut(per_task * x.rows()).enumerate(), fill, drop)
     }
 
-    /// Some rows, shifted and multiplied, as columns.
-    fn points(&self, z: &Table, first: usize, count: usize) -> Result<Matrix> {
-        let mut points = linalg::zeros(z.columns(), count);
-        z.copy_rows(&Vec::from_iter(first..first + count), points.as_mut_slice(), |_, values| {
-            let terms = values.iter_mut().zip(&self.origin).zip(&self.multipliers);
+    /// The listed rows about `origin`, multiplied, as columns.
+    pub(super) fn points(&self, z: &Table, listed: &[usize], origin: &[f64]) -> Result<Matrix> {
+        let mut points = linalg::zeros(z.columns(), listed.len());
+        z.copy_rows(listed, points.as_mut_slice(), |_, values| {
+            let terms = values.iter_mut().zip(origin).zip(self.multipliers.as_slice());
             terms.for_each(|((value, origin), multiplier)| *value = (*value - origin) * multiplier);
         })?;
         Ok(points)
     }
 }
 
-impl Width {
-    fn multipliers(self, columns: &[Spread]) -> Vector {
-        let count = columns.len() as f64;
-        let width = match self {
-            Self::Given(width) => width,
-            Self::Pooled => {
-                let mean = columns.iter().map(|column| column.mean).sum::<f64>() / count;
-                let square = |column: &Spread| column.deviation.hypot(column.mean - mean).powi(2);
-                let total = columns.iter().map(square).sum::<f64>();
-                if total > 0.0 { total.recip() } else { 1.0 }
-            }
-            Self::Standardised => {
-                let each: Vec<_> = columns.iter().map(|column| column.multiplier(true)).collect();
-                let varying = each.iter().filter(|&&multiplier| multiplier > 0.0).count();
-                return Vector::from(each) / (varying.max(1) as f64).sqrt();
-            }
-        };
-        Vector::repeat(columns.len(), width.sqrt())
+/// Rows that are ready to meet many points.
+pub(super) struct Prepared<'a> {
+    kernel: &'a Kernel,
+    rows: DualRows,
+    lengths: Vec<f64>,
+}
+
+impl<'a> Prepared<'a> {
+    pub fn new(kernel: &'a Kernel, x: &Table) -> Result<Self> {
+        x.ensure_columns(kernel.origin.len())?;
+        x.ensure_usable()?;
+        let (origin, multipliers) = (kernel.origin.as_slice(), kernel.multipliers.as_slice());
+        let rows = DualRows::new(x, &vec![1.0; x.rows()], origin, multipliers)?;
+        Ok(Self { kernel, lengths: squared_lengths(&rows), rows })
+    }
+
+    /// A column of kernel values for each of the listed rows of z.
+    pub fn against(&self, z: &Table, listed: &[usize]) -> Result<Matrix> {
+        let points = self.kernel.points(z, listed, self.kernel.origin.as_slice())?;
+        let mut values = self.rows.times(&points)?;
+        let columns = values.as_mut_slice().chunks_exact_mut(self.lengths.len());
+        for (index, products) in columns.enumerate() {
+            let point = column_of(&points, index);
+            self.kernel.formula.apply(products, &self.lengths, dot(point, point));
+        }
+        ensure_no_overflow(all_finite(values.as_slice()))?;
+        Ok(values)
     }
 }
 
 impl Formula {
-    /// Turns the rows' products with a point into the kernel's values.
-    fn apply(self, products: &mut [f64], lengths: &[f64], point: &[f64]) {
+    /// Turns the rows' products with a point into the kernel's values, given the squared lengths
+    /// of the rows and of the point.
+    pub(super) fn apply(self, products: &mut [f64], lengths: &[f64], own: f64) {
         match self {
             Self::Linear => {}
             Self::Polynomial { degree, constant } => {
@@ -122,7 +117,6 @@ impl Formula {
                 products.iter_mut().for_each(|value| *value = (*value + constant).tanh());
             }
             Self::Radial => {
-                let own = dot(point, point);
                 dispatch!(|simd| map_pairs(
                     simd,
                     products,

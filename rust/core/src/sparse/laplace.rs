@@ -66,7 +66,12 @@ impl Laplace {
 
     /// The intercept at the last mode, and its precision given the slopes.
     pub fn intercept(&self) -> Option<(f64, f64)> {
-        self.has_intercept.then(|| (self.intercept, self.rows.curvatures.sum()))
+        self.has_intercept.then(|| (self.intercept, self.precision()))
+    }
+
+    /// ΣW at the last mode.
+    pub fn precision(&self) -> f64 {
+        self.rows.curvatures.sum()
     }
 
     /// The point about which these columns' slopes are independent of the intercept.

@@ -2,12 +2,13 @@
 //! automatic relevance determination among the columns of the kernel matrix.
 
 use std::collections::HashSet;
-use std::f64::consts::TAU;
+use std::f64::consts::{PI, TAU};
 
 use super::ard::{Ard, Problem, centres};
 use super::dictionary::Dictionary;
 use super::kernel::{Kernel, ensure_no_overflow, ensure_some_rows};
 use super::laplace::Laplace;
+use super::missed::{Missed, Noise};
 use super::sequential::{Search, Stopping};
 use super::solution::{Layout, SparsePosterior, Units};
 use super::toll::Toll;
@@ -17,6 +18,9 @@ use crate::kernels::{dispatch, dot};
 use crate::linear::{Description, Hyperprior, distinct_among_repeats};
 use crate::prior::PrecisionRoot;
 use crate::{Matrix, Result, Vector, ensure, ensure_room, linalg, parallel};
+
+/// A label is the sign of the log-odds plus logistic noise, which has this variance.
+const LOGISTIC_VARIANCE: f64 = PI * PI / 3.0;
 
 #[derive(Clone, Copy)]
 pub struct Machine<'a> {
@@ -55,7 +59,7 @@ impl Machine<'_> {
             Description { intercept, weight: data.weights.total, rows, columns, target };
         let (prior_hyperprior, noise_hyperprior) = Default::default();
         let ard = Ard { intercept, least_gain, prior_hyperprior, noise_hyperprior, stopping };
-        ard.solve(
+        let mut fit = ard.solve(
             Problem {
                 dictionary,
                 targets,
@@ -64,7 +68,10 @@ impl Machine<'_> {
             },
             &description,
             Layout::KeptColumns,
-        )
+        )?;
+        let noise = Noise { variance: fit.noise_precision.recip(), widest_signal: f64::INFINITY };
+        fit.missed = Missed::find(self.kernel, data, &description.columns, &fit, noise)?;
+        Ok(fit)
     }
 
     /// y is 1 for an event, and otherwise 0.
@@ -110,6 +117,10 @@ impl Machine<'_> {
             }
             self.refit(&mut fit, &values, cases)?;
         }
+        fit.allow_for_selection(count_offered(&columns), likelihood.precision(), LOGISTIC_VARIANCE);
+        // Near separation the labels put no bound on the log-odds, so the weak prior does.
+        let noise = Noise { variance: LOGISTIC_VARIANCE, widest_signal: WEAK_DEVIATION.powi(2) };
+        fit.missed = Missed::find(self.kernel, data, &columns, &fit, noise)?;
         Ok(fit)
     }
 

@@ -1,6 +1,7 @@
 //! From the search's standardised columns back to the user's: β = βₛ·scale(y)/scale(x), with
 //! covariance (γ(ΦᵀΦ + diag(ρ)))⁻¹ among the kept columns and none elsewhere.
 
+use super::missed::Missed;
 use super::sequential::Maximum;
 use crate::posterior::{Covariance, Gaussian, all_finite};
 use crate::{Error, Result, Vector, ensure_room, linalg};
@@ -12,13 +13,24 @@ pub struct SparsePosterior {
     /// One for each kept column, in the user's units.
     pub prior_precision: Vec<f64>,
     pub noise_precision: f64,
-    /// The variance that the choice of columns adds to a regression function.
+    /// The variance that the choice of columns adds to a regression function, or to log-odds.
     pub selection_variance: f64,
+    /// For a radial kernel that kept some vectors.
+    pub missed: Option<Missed>,
     pub log_evidence: f64,
     pub steps: usize,
     pub converged: bool,
     /// Whether a classifier went on from Laplace's Gaussian to the variational one.
     pub variational: bool,
+}
+
+impl SparsePosterior {
+    /// The largest effect that could hide among p pruned columns has a square near 2·log(p) over
+    /// the rows' total precision. It has passed for noise, so it is no larger than that.
+    pub(super) fn allow_for_selection(&mut self, offered: usize, precision: f64, noise: f64) {
+        let pruned = offered.saturating_sub(self.kept.len()) as f64;
+        self.selection_variance = (2.0 * pruned.ln_1p() / precision).min(noise);
+    }
 }
 
 /// Which coefficients a posterior covers.
@@ -79,6 +91,7 @@ impl Units {
             prior_precision,
             noise_precision,
             selection_variance: 0.0,
+            missed: None,
             steps,
             converged,
             variational: false,

@@ -1,0 +1,76 @@
+//! The radial kernel among some rows as K ≈ V Vᵀ + diag(r), by Cholesky's method with pivots. The
+//! diagonal is exact, and so are the pivots' rows and columns.
+
+use super::dictionary::extended;
+use super::kernel::{Kernel, Prepared};
+use crate::data::Table;
+use crate::kernels::add_scaled;
+use crate::linalg::{self, column_of};
+use crate::{Matrix, Result, ensure_room, parallel};
+
+/// A pivot under this would leave too few digits.
+pub const LEAST_REMAINDER: f64 = 1e-9;
+/// The most columns, and numbers, in a factor that is made for draws.
+const MOST_COLUMNS: usize = 256;
+const MOST_NUMBERS: usize = 1 << 22;
+
+pub struct Pivots {
+    pub rows: Vec<usize>,
+    pub factor: Matrix,
+    pub remainders: Vec<f64>,
+}
+
+impl Pivots {
+    /// Takes the row with the highest importance × remainder, until `most` are taken or no row of
+    /// any importance has a remainder over `tolerance`.
+    pub fn new(
+        kernel: &Prepared,
+        x: &Table,
+        importance: &[f64],
+        tolerance: f64,
+        most: usize,
+    ) -> Result<Self> {
+        let size = x.rows();
+        ensure_room(2.0 * (size * most) as f64, || format!("a factor of {size} rows' kernel"))?;
+        let (mut rows, mut remainders) = (Vec::new(), vec![1.0; size]);
+        let mut factor = linalg::zeros(size, 0);
+        while rows.len() < most
+            && let Some(pivot) = best_row(&remainders, importance, tolerance)
+        {
+            parallel::check_interrupt()?;
+            let mut column = Vec::from(kernel.against(x, &[pivot])?.data);
+            for earlier in (0..rows.len()).map(|index| column_of(&factor, index)) {
+                add_scaled(&mut column, -earlier[pivot], earlier);
+            }
+            let inverse = remainders[pivot].sqrt().recip();
+            for (value, remainder) in column.iter_mut().zip(&mut remainders) {
+                *value *= inverse;
+                *remainder = (*remainder - *value * *value).max(0.0);
+            }
+            remainders[pivot] = 0.0;
+            factor = extended(factor, &column);
+            rows.push(pivot);
+        }
+        Ok(Self { rows, factor, remainders })
+    }
+}
+
+fn best_row(remainders: &[f64], importance: &[f64], tolerance: f64) -> Option<usize> {
+    let (mut best, mut highest) = (None, 0.0);
+    for (row, (&remainder, importance)) in remainders.iter().zip(importance).enumerate() {
+        if remainder > tolerance && remainder * importance > highest {
+            (best, highest) = (Some(row), remainder * importance);
+        }
+    }
+    best
+}
+
+impl Kernel {
+    /// V and r for joint draws at the rows of x. The most important rows are served first.
+    pub fn factor(&self, x: &Table, importance: &[f64]) -> Result<(Matrix, Vec<f64>)> {
+        x.ensure_one_per_row("importance", importance.len())?;
+        let most = (MOST_NUMBERS / x.rows().max(1)).min(MOST_COLUMNS);
+        let found = Pivots::new(&Prepared::new(self, x)?, x, importance, LEAST_REMAINDER, most)?;
+        Ok((found.factor, found.remainders))
+    }
+}
