@@ -7,7 +7,7 @@ These are all that a Gaussian likelihood needs of the data. One more row, with �
 Without an intercept z̄ stays 0 and C′ = C + w·zzᵀ.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -34,7 +34,6 @@ class Moments:
     response: tuple[float, float] = (0.0, 0.0)  # the mean and variance of y, centred in any case
     # Residuals taken from C cancel when the fit is close, so a batch keeps its √w·(z − z̄).
     rows: Array | None = None
-    counted: int = 0  # the rows of weight above zero
 
     @classmethod
     def empty(cls, columns: int, fit_intercept: bool) -> Self:
@@ -48,15 +47,13 @@ class Moments:
             rows *= np.sqrt(weights)[:, None]
         total, deviations = float(weights.sum()), y.astype(np.float64)
         response = float(centre(deviations, weights)), float(weights @ deviations**2) / total
-        return cls(
-            fit_intercept, total, mean, rows.T @ rows, response, rows, int((weights > 0).sum())
-        )
+        return cls(fit_intercept, total, mean, rows.T @ rows, response, rows)
 
     def add_row(self, row: Array, weight: float, decay: float) -> None:
         """Multiply the earlier weights by `decay`, then add one row."""
         earlier = decay * self.total
         self.total = earlier + weight
-        self.rows, self.counted = None, self.counted + 1
+        self.rows = None
         (level, variance), share = self.response, weight / self.total
         step = float(row[-1]) - level
         self.response = level + share * step, (1 - share) * (variance + share * step**2)
@@ -65,21 +62,6 @@ class Moments:
             self.mean = self.mean + deviation * (weight / self.total)
             weight *= earlier / self.total
         self.products = decay * self.products + weight * np.outer(deviation, deviation)
-
-    def discounted(self) -> Self:
-        """Scale the weights to sum to the distinct rows, if the columns can fit any y on those."""
-        if self.counted > len(self.mean) ** 2:
-            return self
-        eigenvalues, axes, _ = self.principal_axes()
-        coef = axes @ (axes.T @ self.score(np.zeros(len(axes))) / eigenvalues)
-        is_exact = self.residual_sum(coef) < 1e-12 * self.products[-1, -1]
-        distinct = len(eigenvalues) + self.fit_intercept
-        spare = self.varying.sum() - len(eigenvalues)
-        if not (is_exact and 1 < distinct < self.total and self.counted <= distinct * (1 + spare)):
-            return self
-        share = distinct / self.total
-        rows = None if self.rows is None else self.rows * np.sqrt(share)
-        return replace(self, total=float(distinct), products=share * self.products, rows=rows)
 
     @property
     def count(self) -> float:

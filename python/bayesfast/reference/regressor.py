@@ -15,6 +15,7 @@ from scipy import stats
 from .arrays import Array, as_vector, row_variances
 from .moments import Moments, counted_weights
 from .posterior import Posterior, central_interval, variance_factor
+from .repeats import discounted, distinct_rows
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,7 @@ class Regressor(ABC, Generic[SolutionT]):
 
     def __post_init__(self) -> None:
         self._cached: SolutionT | None = None
+        self._distinct: Array | None = None
 
     @abstractmethod
     def _solve(self, moments: Moments, prior_mean: Array) -> SolutionT: ...
@@ -56,7 +58,7 @@ class Regressor(ABC, Generic[SolutionT]):
         return 0.0
 
     def _settle(self) -> SolutionT:
-        moments = self._moments.discounted() if self._lets_noise_vanish else self._moments
+        moments = discounted(self._moments, self._distinct if self._lets_noise_vanish else None)
         self._total = moments.total
         return self._solve(moments, as_vector(self.prior_mean, len(moments.mean) - 1))
 
@@ -66,6 +68,7 @@ class Regressor(ABC, Generic[SolutionT]):
             later = np.cumsum(weights[::-1])[::-1] - weights
             weights = counted_weights(weights, self.forgetting) * self.forgetting**later
         self._moments = Moments.from_rows(X, y, weights, self.fit_intercept)
+        self._distinct = distinct_rows(np.empty((0, X.shape[1] + 1)), X, y, weights)
         self._cached = self._settle()
         return self
 
@@ -73,7 +76,9 @@ class Regressor(ABC, Generic[SolutionT]):
         """Add the rows one by one, at O(d²) each; the posterior is solved when next asked for."""
         if not hasattr(self, "_moments"):
             self._moments = Moments.empty(X.shape[1], self.fit_intercept)
+            self._distinct = np.empty((0, X.shape[1] + 1))
         weights = np.ones(len(y)) if sample_weight is None else sample_weight
+        self._distinct = distinct_rows(self._distinct, X, y, weights)
         counted = counted_weights(weights, self.forgetting)
         for row, weight, count in zip(np.column_stack([X, y]), weights, counted, strict=True):
             if weight > 0:

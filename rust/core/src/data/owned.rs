@@ -31,10 +31,9 @@ impl OwnedRows {
             Self::Dense { width, values } => {
                 let needed = values.len() + rows.len() * *width;
                 ensure_room(2.0 * needed as f64, || format!("keeping rows of {width} columns"))?;
-                let kept = std::mem::replace(values, vec![0.0; needed]);
-                let (old, new) = values.split_at_mut(kept.len());
-                old.copy_from_slice(&kept);
-                x.copy_rows(rows, new, |_, _| {})?;
+                let mut new = vec![0.0; rows.len() * *width];
+                x.copy_rows(rows, &mut new, |_, _| {})?;
+                if values.is_empty() { *values = new } else { values.append(&mut new) }
             }
             Self::Sparse(sparse) => {
                 for &row in rows {

@@ -22,6 +22,15 @@ impl Description {
         self.columns.iter().map(|column| column.scale(self.intercept)).collect::<Vec<_>>().into()
     }
 
+    /// How many columns say anything that the intercept, if there is one, does not.
+    pub fn varying(&self) -> usize {
+        let varies = |column: &&Spread| match self.intercept {
+            true => !column.is_constant(),
+            false => column.root_mean_square() > 0.0,
+        };
+        self.columns.iter().filter(varies).count()
+    }
+
     /// The residual sum of squares that the rounding of y alone would give.
     pub fn least_residual(&self) -> f64 {
         let rounding = 4.0 * f64::EPSILON * self.target.scale(false);

@@ -122,11 +122,6 @@ impl Factor {
         self.origin.iter().zip(&squares.as_slice()[1..]).map(spread).collect()
     }
 
-    /// No more than the sum of squares that least squares leaves of y.
-    pub fn residual(&self) -> f64 {
-        self.lower.as_slice().last().map_or(0.0, |pivot| pivot * pivot)
-    }
-
     /// The point that [X y] is measured from, and its factor about that point: the means beside an
     /// intercept, and otherwise zero.
     pub fn about_centre(&self, intercept: bool) -> (Vector, Matrix) {

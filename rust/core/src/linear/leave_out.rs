@@ -7,7 +7,7 @@
 use super::dual::Dual;
 use super::noninformative::weigh_strengths;
 use super::{Description, KeptRows, LinearPosterior, Method, NormalGamma, Settings, Summary};
-use crate::data::{Dataset, OwnedRows};
+use crate::data::Dataset;
 use crate::posterior::{NoiseScale, ensure_training_rows};
 use crate::special::log_sum_exp;
 use crate::{Matrix, Result, Vector, linalg};
@@ -64,12 +64,8 @@ fn over_strengths(
     out: &mut [f64],
 ) -> Result<f64> {
     let rows = Vec::from_iter((0..data.x.rows()).filter(|&row| data.weights.get(row) > 0.0));
-    let mut kept = KeptRows {
-        x: OwnedRows::like(data.x),
-        y: rows.iter().map(|&row| data.y.get(row)).collect(),
-        weights: rows.iter().map(|&row| data.weights.get(row)).collect(),
-    };
-    kept.x.append(data.x, &rows)?;
+    let mut kept = KeptRows::like(data.x);
+    kept.append(data, &rows)?;
     let deviations = description.scales().map(f64::recip);
     let dual = Dual::from_rows(&kept, &model.prior_mean, deviations, description)?;
     let (spectrum, basis) = dual.spectrum(description)?;

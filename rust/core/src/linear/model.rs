@@ -97,8 +97,9 @@ impl LinearModel {
 
     /// A copy that there is room to update.
     pub fn working_copy(&self) -> Result<Self> {
+        let few = self.summary.rows_if_few();
         let numbers = match &self.summary.store {
-            Store::Factor(_) => self.columns().pow(2),
+            Store::Factor(_) => self.columns().pow(2) + few.map_or(0, |kept| kept.x.numbers()),
             Store::Rows(kept) => kept.x.numbers(),
         };
         crate::ensure_room(2.0 * numbers as f64, || "a copy of the model".into())?;

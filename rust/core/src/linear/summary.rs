@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::Description;
 use super::factor::Factor;
 use super::forgetting::with_forgetting;
+use super::repeats::keep_if_few;
 use crate::data::{Dataset, Design, OwnedRows, Spread, Table, summarise_columns};
 use crate::{Result, ensure};
 
@@ -25,6 +26,9 @@ pub struct Summary {
     /// What forgetting has multiplied the weights of any earlier rows by.
     fade: f64,
     pub(crate) store: Store,
+    /// Beside a factor, each distinct row at least once, for as long as repeats could mislead.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    few: Option<KeptRows>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -48,12 +52,16 @@ impl Summary {
     pub fn new(data: &Dataset, forgetting: f64) -> Result<Self> {
         with_forgetting(data, forgetting, |data, fade| {
             let (columns, weights) = (data.x.columns(), data.weights);
+            let mut few = None;
             let store = if columns > ALWAYS_FACTORED.max(weights.counted) {
                 Store::Rows(KeptRows::like(data.x).extended(data, 1.0)?)
             } else {
-                Store::Factor(Factor::from_data(data)?)
+                let factor = Factor::from_data(data)?;
+                few = Some(KeptRows::like(data.x));
+                keep_if_few(&mut few, data)?;
+                Store::Factor(factor)
             };
-            Ok(Self { columns, weight: weights.total, rows: weights.counted, fade, store })
+            Ok(Self { columns, weight: weights.total, rows: weights.counted, fade, store, few })
         })
     }
 
@@ -65,6 +73,10 @@ impl Summary {
             Store::Rows(kept) => kept.with_dataset(|data| both.add(data, later.fade))?,
             Store::Factor(factor) => {
                 both.store = Store::Factor(self.faded_factor(later.fade)?.merged(factor)?);
+                both.few = later.few.as_ref().and(self.rows_if_few()).cloned();
+                if let Some(kept) = &later.few {
+                    kept.with_dataset(|data| keep_if_few(&mut both.few, data))?;
+                }
                 both.count(later.weight, later.rows, later.fade);
             }
         }
@@ -77,13 +89,10 @@ impl Summary {
         ensure!(sources.iter().flatten().all(|&source| source < self.columns), "no such column");
         let store = match &self.store {
             Store::Factor(factor) => Store::Factor(factor.rearranged(sources)?),
-            Store::Rows(kept) => Store::Rows(KeptRows {
-                x: kept.x.rearranged(sources)?,
-                y: kept.y.clone(),
-                weights: kept.weights.clone(),
-            }),
+            Store::Rows(kept) => Store::Rows(kept.rearranged(sources)?),
         };
-        let summary = Self { columns: sources.len(), store, ..*self };
+        let few = self.few.as_ref().map(|kept| kept.rearranged(sources)).transpose()?;
+        let summary = Self { columns: sources.len(), store, few, ..*self };
         if summary.columns > ALWAYS_FACTORED.max(self.rows) {
             Ok(summary)
         } else {
@@ -101,17 +110,25 @@ impl Summary {
 
     /// The same summary, as a factor whatever its shape.
     pub(crate) fn factored(&self) -> Result<Self> {
-        Ok(Self { store: Store::Factor(self.factor()?.into_owned()), ..*self })
+        let store = Store::Factor(self.factor()?.into_owned());
+        Ok(Self { store, few: self.rows_if_few().cloned(), ..*self })
     }
 
-    /// The same rows, with their weights scaled to this sum.
+    pub(super) fn rows_if_few(&self) -> Option<&KeptRows> {
+        match &self.store {
+            Store::Factor(_) => self.few.as_ref(),
+            Store::Rows(kept) => Some(kept),
+        }
+    }
+
+    /// The same rows, with their weights scaled to this sum for good.
     pub(crate) fn with_weight(&self, weight: f64) -> Self {
         let (mut store, multiplier) = (self.store.clone(), weight / self.weight);
         match &mut store {
             Store::Factor(factor) => factor.scale_weights(multiplier),
             Store::Rows(kept) => kept.weights.iter_mut().for_each(|each| *each *= multiplier),
         }
-        Self { store, weight, ..*self }
+        Self { store, weight, few: None, ..*self }
     }
 
     pub(crate) fn takes_in_place(&self, data: &Dataset) -> bool {
@@ -125,6 +142,7 @@ impl Summary {
         match &mut self.store {
             Store::Factor(factor) if in_place => {
                 data.ensure_usable()?;
+                keep_if_few(&mut self.few, data)?;
                 if fade < 1.0 {
                     factor.scale_weights(fade);
                 }
@@ -134,8 +152,10 @@ impl Summary {
                 *kept = kept.clone().extended(data, fade)?;
             }
             _ => {
-                let new = Factor::from_data(data)?;
-                self.store = Store::Factor(new.merged(&self.faded_factor(fade)?)?);
+                let factor = Factor::from_data(data)?.merged(&self.faded_factor(fade)?)?;
+                let mut few = self.rows_if_few().cloned();
+                keep_if_few(&mut few, data)?;
+                (self.store, self.few) = (Store::Factor(factor), few);
             }
         }
         self.count(data.weights.total, data.weights.counted, fade);
@@ -175,18 +195,32 @@ impl Summary {
 }
 
 impl KeptRows {
-    fn like(x: &Table) -> Self {
+    pub(super) fn like(x: &Table) -> Self {
         Self { x: OwnedRows::like(x), y: Vec::new(), weights: Vec::new() }
     }
 
     fn extended(mut self, data: &Dataset, fade: f64) -> Result<Self> {
         data.ensure_usable()?;
         let rows: Vec<_> = (0..data.x.rows()).filter(|&row| data.weights.get(row) > 0.0).collect();
-        self.x.append(data.x, &rows)?;
-        self.y.extend(rows.iter().map(|&row| data.y.get(row)));
         self.weights.iter_mut().for_each(|weight| *weight *= fade);
-        self.weights.extend(rows.iter().map(|&row| data.weights.get(row)));
+        self.append(data, &rows)?;
         Ok(self)
+    }
+
+    /// A failure changes nothing.
+    pub(super) fn append(&mut self, data: &Dataset, rows: &[usize]) -> Result<()> {
+        self.x.append(data.x, rows)?;
+        self.y.extend(rows.iter().map(|&row| data.y.get(row)));
+        self.weights.extend(rows.iter().map(|&row| data.weights.get(row)));
+        Ok(())
+    }
+
+    fn rearranged(&self, sources: &[Option<usize>]) -> Result<Self> {
+        Ok(Self {
+            x: self.x.rearranged(sources)?,
+            y: self.y.clone(),
+            weights: self.weights.clone(),
+        })
     }
 
     pub(super) fn with_dataset<T>(&self, work: impl FnOnce(&Dataset) -> Result<T>) -> Result<T> {
