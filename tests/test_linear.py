@@ -150,7 +150,8 @@ def test_noise_under_an_integrated_strength_has_the_mixtures_moments(columns):
         bf.BayesianLinearRegression(prior_strength=X.var(axis=0) * columns / ratio**2).fit(X, y)
         for ratio in ratios
     ]
-    masses = special.softmax([part.log_evidence_ for part in parts] - np.log(ratios + 1 / ratios))
+    of_prior = reference.linear.log_ratio_masses(columns, 14)
+    masses = special.softmax(of_prior + [part.log_evidence_ for part in parts])
     noises = [part.posterior_.noise_variance for part in parts]
     found = bf.BayesianLinearRegression().fit(X, y).posterior_.noise_variance
     for power in (1, 2):

@@ -100,12 +100,12 @@ def test_an_integrated_strength_is_reweighed_without_each_row(columns):
     (X, y), weights = regression(10, columns), np.array([0, 0.5, 1.5, *[1] * 7])
     scales = np.cov(X.T, aweights=weights, ddof=0).diagonal()
     ratios, densities, masses = np.logspace(-3, 3, 57), [], []
-    for ratio in ratios:
+    for ratio, of_prior in zip(ratios, reference.linear.log_ratio_masses(columns, 8), strict=True):
         model = bf.BayesianLinearRegression(prior_strength=scales * columns / ratio**2)
         for row in range(4):
             model.fit(X, y, weights - np.minimum(weights, 1) * (np.arange(10) == row))
             densities.append(model.log_predictive_density(X, y)[row])
-            masses.append(model.log_evidence_ - np.log(ratio + 1 / ratio))
+            masses.append(model.log_evidence_ + of_prior)
     masses = special.log_softmax(np.reshape(masses, (57, 4)), axis=0)
     expected = special.logsumexp(masses + np.reshape(densities, (57, 4)), axis=0)
     model = bf.BayesianLinearRegression().fit(X, y, weights)

@@ -101,7 +101,9 @@ def test_wide_mixture_matches_its_dual_form() -> None:
         kernel = np.eye(8) + ratio**2 / 12 * standardised @ standardised.T
         dual = np.linalg.solve(kernel, y)
         likelihood = np.linalg.det(kernel) ** -0.5 * (y @ dual) ** -4
-        weights.append(stats.halfcauchy.pdf(ratio) * ratio * likelihood)
+        # The prior makes this share uniform; the grid is even in log ratio, hence the Jacobian.
+        share = (1 + ratio**2 / (12 / 8)) ** -0.5
+        weights.append(share * (1 - share**2) * likelihood)
         means.append(ratio**2 / 12 * standardised.T @ dual / scales)
     model = reference.BayesianLinearRegression(fit_intercept=False).fit(X, y)
     assert_allclose(model.coef_, np.average(means, axis=0, weights=weights))

@@ -50,18 +50,21 @@ def _regress(model: Any, X: Array, signal: Array, y: Array, truth: Array | None)
     )
 
 
-def linear(make: Callable, effects: int | None, rows: int, columns: int, rng: Random) -> Shares:
-    """Unit noise, and a signal of sd about 2 that is spread over so many columns, or all."""
+def linear(
+    make: Callable, effects: int | None, rows: int, columns: int, rng: Random, sd: float = 2
+) -> Shares:
+    """Unit noise, and a signal of about this sd that is spread over so many columns, or all."""
     X, count = rng.normal(size=(rows + NEW_ROWS, columns)), effects or columns
-    slopes = rng.normal(0, 2 / np.sqrt(count), columns) * (np.arange(columns) < count)
+    slopes = rng.normal(0, sd / np.sqrt(count), columns) * (np.arange(columns) < count)
     signal = 1 + X @ slopes
     return _regress(make(), X, signal, rng.normal(signal), np.append(1, slopes))
 
 
-def _half_cauchy(rows: int, columns: int, rng: Random) -> Shares:
-    """The automatic prior where no residual is left: the signal's sd is half-Cauchy."""
+def _from_automatic_prior(rows: int, columns: int, rng: Random) -> Shares:
+    """The automatic prior where no residual is left."""
     X = _standardised(rows, columns, rng)
-    slopes = rng.normal(0, abs(rng.standard_cauchy()) / np.sqrt(columns), columns)
+    variance = np.clip(columns / (rows - 1), 1, 4) * (rng.random() ** -2 - 1)
+    slopes = rng.normal(0, np.sqrt(variance / columns), columns)
     signal, model = 1 + X @ slopes, bf.BayesianLinearRegression()
     return _regress(model, X, signal, rng.normal(signal), np.append(1, slopes))
 
@@ -129,12 +132,17 @@ def _discriminant(covariance: str, rows: int, columns: int, rng: Random) -> Shar
 
 def _rows() -> list[tuple[str, Trial, list[tuple[int, int]], tuple[float, float]]]:
     flat = partial(linear, bf.BayesianLinearRegression, None)
-    shapes, small = [(60, 5), (22, 20), (20, 60)], [(30, 4)]
+    ridge = partial(linear, bf.BayesianRidge, None)
+    shapes, small, wide = [(60, 5), (22, 20), (20, 60)], [(30, 4)], [(21, 20), (20, 60)]
     return [
         ("`BayesianLinearRegression`", flat, [(60, 5), (8, 3), (22, 20)], EXACT),
-        ("the same with no residual, from its prior", _half_cauchy, [(21, 20), (20, 60)], WIDE),
-        ("the same with no residual, signal sd 2", flat, [(21, 20), (20, 60)], ANY),
-        ("`BayesianRidge`", partial(linear, bf.BayesianRidge, None), shapes, ANY),
+        ("the same with no residual, from its prior", _from_automatic_prior, wide, WIDE),
+        *(
+            (f"the same with no residual, signal sd {sd}", partial(flat, sd=sd), wide, WIDE)
+            for sd in (0.3, 2, 10)
+        ),
+        ("`BayesianRidge`", ridge, shapes, ANY),
+        ("the same, signal sd 10", partial(ridge, sd=10), [(22, 20)], ANY),
         ("`ARDRegression`", partial(linear, bf.ARDRegression, 3), [(60, 10), *shapes[1:]], ANY),
         ("`RelevanceVectorRegressor`", kernel_regression, [(60, 2)], ANY),
         *(

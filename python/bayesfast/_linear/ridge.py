@@ -57,8 +57,10 @@ class BayesianRidge(LinearEstimator):
     intercept_ : float
     prior_precision_, noise_precision_
         The precisions in force, in the units of X and y, so they can be passed back. For draws,
-        the posterior mean of the first, and one over that of the noise variance.
+        the posterior mean of the first, and one over that of the noise variance. If the evidence
+        alone chose both, from ν < 8 degrees of freedom, they are ν/8 times those at its maximum.
     log_evidence_ : float
+        At the maximum. Draws have none; compare them by `loo`.
     n_iter_ : int
     """
 

@@ -74,22 +74,30 @@ def _automatic(moments: Moments, prior_mean: Array, noise_prior: tuple[float, fl
 
 
 def _mixture(moments: Moments, prior_mean: Array, noise_prior: tuple[float, float]) -> Solution:
-    """Average over Λ₀ = (d/r²)·I on standardised columns, r ~ half-Cauchy; match a Student-t."""
+    """Average over Λ₀ = (d/r²)·I on standardised columns, with 1/√(1 + r²/c) uniform."""
     ratios = SIGNAL_TO_NOISE_GRID
-    strength = max(moments.varying.sum(), 1) * np.diag(moments.scales**2)
+    columns = max(moments.varying.sum(), 1)
+    strength = columns * np.diag(moments.scales**2)
     parts = [_conjugate(moments, prior_mean, strength / ratio**2, noise_prior) for ratio in ratios]
 
-    # The grid is even in log r, hence the Jacobian r.
-    masses = np.log(ratios[1] / ratios[0]) * (2 / np.pi) * ratios / (1 + ratios**2)
-    log_joint = np.log(masses) + [part.log_evidence for part in parts]
+    log_joint = log_ratio_masses(columns, moments.count) + [part.log_evidence for part in parts]
     weights = softmax(log_joint)
 
     df = parts[0].df
     coefs = np.array([part.coef for part in parts])
     coef = weights @ coefs
     between = (coefs - coef).T * weights @ (coefs - coef)
-    within = sum(weight * part.scale_matrix for weight, part in zip(weights, parts, strict=True))
+    # The widest parts make the tails, so each counts in proportion to its standardised trace.
+    matrices = np.array([part.scale_matrix for part in parts])
+    traces = np.einsum("kjj,j->k", matrices, moments.varying * moments.scales**2)
+    within = np.average(matrices, axis=0, weights=weights * (traces if traces.any() else 1))
     noise = float(weights @ [part.noise_scale_squared for part in parts])
-    # (ν − 2)/ν turns a covariance into a scale matrix; the floor keeps it where ν ≤ 3.
-    scale_matrix = within + between * max((df - 2) / df, 1 / 3)
-    return Solution(coef, scale_matrix, noise, df, float(logsumexp(log_joint)))
+    return Solution(coef, within + between, noise, df, float(logsumexp(log_joint)))
+
+
+def log_ratio_masses(columns: float, count: float) -> Array:
+    """The log prior mass of each r in the grid, which is even in log r; c is d/n, within [1, 4]."""
+    ratios = SIGNAL_TO_NOISE_GRID
+    odds = ratios**2 / np.clip(columns / count, 1, 4)
+    masses: Array = np.log(ratios[1] / ratios[0]) * odds / (1 + odds) ** 1.5
+    return np.log(masses)

@@ -66,7 +66,17 @@ class BayesianRidge(Regressor[RidgeSolution]):
         misfit = noise * moments.residual_sum(coef) + shift @ precision @ shift
         volume = moments.count * np.log(noise) + prior_log_determinant(precision) - log_determinant
         log_evidence = moments.log_evidence_constant + float(volume - misfit) / 2
+        widening = self._widening(moments, noise * np.sum(cov * moments.gram))
+        prior, noise, cov = prior / widening, noise / widening, cov * widening
         return RidgeSolution(coef, cov, 1 / noise, np.inf, log_evidence, prior, noise, n_iter)
+
+    def _widening(self, moments: Moments, effective: float) -> float:
+        """8/ν, if the evidence alone chose both precisions from ν < 8 degrees of freedom."""
+        is_learned = [isinstance(x, str) for x in (self.prior_precision, self.noise_precision)]
+        hyperpriors = [*(self.prior_hyperprior or ()), *(self.noise_hyperprior or ())]
+        if not all(is_learned) or any(hyperpriors):
+            return 1.0
+        return float(8 / np.clip(max(moments.count, moments.varying.sum()) - effective, 1, 8))
 
     def _precisions(self, moments: Moments, prior_mean: Array) -> tuple[float | Array, float, int]:
         """Return P, γ and the number of steps it took to learn them."""

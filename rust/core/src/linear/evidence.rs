@@ -15,6 +15,8 @@ const GRID_STEP: f64 = 0.5;
 /// This far beyond the eigenvalues, in log ρ, the evidence has at most one more maximum.
 const GRID_MARGIN: f64 = 5.0;
 const WIDEST: f64 = 650.0;
+/// With this many degrees of freedom, a plugged-in noise costs a 95% interval under four points.
+const AMPLE_FREEDOM: f64 = 8.0;
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -72,6 +74,19 @@ impl Search<'_> {
         let best =
             climbs.max_by(|one, other| one.point.objective.total_cmp(&other.point.objective));
         best.unwrap_or_else(|| self.climb(last, bounds))
+    }
+
+    /// What both variances are multiplied by, which leaves the mean as it is. Noise that is learned
+    /// from ν = n − g degrees of freedom calls for a Student-t, and 8/ν widens a Gaussian about as
+    /// much. Each column beyond the rows adds to ν, since the prior then makes the intervals.
+    pub fn widening(&self, point: &Point, columns: usize) -> f64 {
+        let (Some(prior), Ok(noise)) = (self.prior, self.noise) else { return 1.0 };
+        if [prior.shape, prior.rate, noise.shape, noise.rate] != [0.0; 4] {
+            return 1.0;
+        }
+        let freedom =
+            self.spectrum.observations.max(columns as f64) - point.shrunk.effective_parameters;
+        AMPLE_FREEDOM / freedom.clamp(1.0, AMPLE_FREEDOM)
     }
 
     /// Limits on log ρ that keep ½ ≤ g ≤ max(n − 1, n/2). Without them, no signal would report

@@ -2,10 +2,10 @@
 //!
 //! It is flat wherever the data speak, which gives least-squares t inference, and
 //! N(m₀, (2.5·sd y)²) on standardised columns along the directions that they leave open. With no
-//! residual degree of freedom it is Λ₀ = λI on standardised columns, with λ integrated out under a
-//! half-Cauchy prior on √(d/λ), the ratio of the signal's standard deviation to the noise's.
-
-use std::f64::consts::FRAC_2_PI;
+//! residual degree of freedom it is Λ₀ = λI on standardised columns, with λ integrated out. For
+//! r = √(d/λ), the ratio of the signal's standard deviation to the noise's, 1/√(1 + r²/c) is uniform.
+//! On square data c = 1, and that is the noise's share of the sd of y. The wider the data, the less
+//! they say of r, and too small an r is what makes intervals miss; so c = d/n, up to 4.
 
 use super::Description;
 use super::LinearPosterior;
@@ -23,6 +23,7 @@ const WEAK_DEVIATION: f64 = 2.5;
 /// Signal-to-noise ratios from 1/1000 to 1000, evenly spaced in their logarithm.
 const GRID_POINTS: usize = 57;
 const GRID_END: f64 = 3.0 * std::f64::consts::LN_10;
+const MOST_LEAN: f64 = 4.0;
 
 pub fn posterior(
     model: &NormalGamma,
@@ -140,7 +141,8 @@ pub(super) struct Component {
     pub probability: f64,
 }
 
-/// The Student-t with the mixture's mean and covariance.
+/// A Student-t with the mixture's mean. The widest components make a mixture's tails, so one with
+/// its covariance would cover too little: each one's scale matrix counts in proportion to its trace.
 fn mixture(
     model: &NormalGamma,
     dual: Dual,
@@ -159,16 +161,24 @@ fn mixture(
         spectrum.components[i] * eigenvalues[i].sqrt() / (eigenvalues[i] + components[k].strength)
     });
     let mean = &means * Vector::from_fn(GRID_POINTS, |k, _| components[k].probability);
-    // A covariance becomes a scale matrix by (ν − 2)/ν, which needs a floor where ν is 3 or less.
-    let to_scale = (1.0 - shape.recip()).max(1.0 / 3.0);
     for (mut column, component) in means.column_iter_mut().zip(&components) {
         column -= &mean;
-        column *= (component.probability * to_scale).sqrt();
+        column *= component.probability.sqrt();
     }
-    let within = eigenvalues.map(|value| average(&|c| variance(c) / (value + c.strength)));
-    let covariance = linalg::gram(&means)? + Matrix::from_diagonal(&within);
     let noise = Noise { shape, rate: shape * average(&variance) };
-    let scales = (average(&|c| variance(c) / c.strength).sqrt(), noise.scale());
+    let open = data.varying().max(1).saturating_sub(eigenvalues.len()) as f64;
+    let traces = Vector::from_fn(GRID_POINTS, |k, _| {
+        let Component { strength, noise: own, probability } = components[k];
+        let reached = eigenvalues.iter().map(|value| (value + strength).recip());
+        probability * (own.rate / noise.rate) * (reached.sum::<f64>() + open / strength)
+    });
+    let shares = &traces / traces.sum();
+    let along = |value: f64| {
+        let each = components.iter().zip(&shares);
+        each.map(|(c, share)| share * variance(c) / (value + c.strength)).sum::<f64>()
+    };
+    let covariance = linalg::gram(&means)? + Matrix::from_diagonal(&eigenvalues.map(along));
+    let scales = (along(0.0).sqrt(), noise.scale());
     let coefficients =
         dual.gaussian_in_eigenbasis((spectrum, basis), (mean, covariance), scales, data)?;
 
@@ -188,18 +198,16 @@ pub(super) fn weigh_strengths(
     spectrum: &Spectrum,
     data: &Description,
 ) -> (Vec<Component>, f64) {
-    let varying = |column: &&crate::data::Spread| match data.intercept {
-        true => !column.is_constant(),
-        false => column.root_mean_square() > 0.0,
-    };
-    let columns = data.columns.iter().filter(varying).count().max(1) as f64;
+    let columns = data.varying().max(1) as f64;
+    let lean = (columns / data.observations()).clamp(1.0, MOST_LEAN);
     let spacing = 2.0 * GRID_END / (GRID_POINTS - 1) as f64;
     let component = |index: usize| {
         let signal_to_noise = (index as f64 * spacing - GRID_END).exp();
         let strength = columns / signal_to_noise.powi(2);
         let shrunk = spectrum.at(strength);
         let noise = model.noise(0, shrunk.residual + shrunk.penalty, data);
-        let prior_mass = spacing * FRAC_2_PI / (signal_to_noise + signal_to_noise.recip());
+        let odds = signal_to_noise.powi(2) / lean;
+        let prior_mass = spacing * odds / (1.0 + odds).powf(1.5);
         (strength, noise, prior_mass.ln() + model.log_evidence(noise, shrunk.log_determinant, data))
     };
     let grid: Vec<_> = (0..GRID_POINTS).map(component).collect();

@@ -47,7 +47,7 @@ impl Ridge {
             let prior = GaussianPrior { mean: &self.prior_mean, precision };
             let solution =
                 solve_fixed(summary, data, (&prior, noise_precision.recip()), penalised)?;
-            return Ok(finish(solution, noise_precision, None, data));
+            return Ok(finish(solution, (noise_precision, 1.0), None, data));
         }
         match self.noise_precision {
             Some(_) => data.ensure_spare_rows(data.weight, REMEDY)?,
@@ -59,16 +59,18 @@ impl Ridge {
         let precision = self.prior_precision.as_ref().unwrap_or(&isotropic);
         let prior = GaussianPrior { mean: &self.prior_mean, precision };
         let well_scaled = self.standardize && self.prior_precision.is_none();
-        let (solution, maximum) =
+        let (solution, (maximum, widening)) =
             solve_learned(summary, data, (&prior, well_scaled), |spectrum| {
                 if self.noise_precision.is_none() {
                     data.ensure_spare_rows(spectrum.observations, REMEDY)?;
                 }
-                let maximum = self.search(spectrum).run();
-                Ok((maximum.point.log_ratio.exp(), maximum))
+                let search = self.search(spectrum);
+                let maximum = search.run();
+                let widening = search.widening(&maximum.point, data.varying());
+                Ok((maximum.point.log_ratio.exp(), (maximum, widening)))
             })?;
         let noise_precision = maximum.point.noise_precision;
-        let standardised = maximum.point.log_ratio.exp() * noise_precision;
+        let standardised = maximum.point.log_ratio.exp() * noise_precision / widening;
         let prior_precision = match self.prior_precision {
             Some(_) => Vec::new(),
             None => scales.iter().map(|scale| standardised * scale * scale).collect(),
@@ -78,7 +80,7 @@ impl Ridge {
             iterations: maximum.iterations,
             converged: maximum.converged,
         };
-        Ok(finish(solution, noise_precision, Some(learned), data))
+        Ok(finish(solution, (noise_precision, widening), Some(learned), data))
     }
 
     fn search<'a>(&self, spectrum: &'a Spectrum) -> Search<'a> {
@@ -93,14 +95,16 @@ impl Ridge {
     }
 }
 
+/// The evidence is that before the widening.
 fn finish(
     solution: Solution,
-    noise_precision: f64,
+    (noise_precision, widening): (f64, f64),
     learned: Option<Learned>,
     data: &Description,
 ) -> LinearPosterior {
-    let noise_scale = noise_precision.sqrt().recip();
     let fit = data.observations() * noise_precision.ln() - noise_precision * solution.squares;
+    let noise_precision = noise_precision / widening;
+    let noise_scale = noise_precision.sqrt().recip();
     LinearPosterior {
         log_evidence: data.evidence_constant() + 0.5 * (fit - solution.log_determinant),
         coefficients: (solution.finish)(noise_scale, data).into(),
