@@ -66,7 +66,8 @@ def given_variances(X, y, variances, prior_masses, logs):
 
 
 def shrinkage(X, y, prior, hyperprior=None):
-    (rows, columns), (shape, rate) = X.shape, hyperprior or (1, 1)
+    rows, columns = X.shape
+    shape, rate = hyperprior or (1, 1 / columns)
     log_scales, is_fixed = LOG_SCALES, prior == "student_t" and hyperprior is not None
     if is_fixed:
         log_scales, of_scale = np.log([rate]) / 2, np.ones(1)

@@ -168,3 +168,11 @@ def test_a_bad_argument_is_named_and_keeps_the_model(name, arguments, message):
     with pytest.raises(ValueError, match=message):
         model.set_params(**arguments).fit(*regression(6, 5))
     assert model.posterior_ is before
+
+
+@SHORT_RUNS
+@pytest.mark.parametrize("name", ALL)
+def test_the_missing_evidence_points_to_leave_one_out(name):
+    model = brief(name).fit(*regression())
+    with pytest.raises(AttributeError, match=r"no closed form.* by loo\(X, y\)"):
+        _ = model.log_evidence_

@@ -28,6 +28,7 @@ def assert_equals_reference(problem, **arguments):
     assert_within(model.coef_, plain.coef_, 1e-4 * unit)
     assert_allclose(model.noise_precision_, plain.noise_precision_, rtol=1e-3)
     assert_allclose(model.global_scale_, plain.global_scale_, rtol=1e-3)
+    assert_allclose(model.posterior_.std[-len(unit) :], np.diag(plain.cov_) ** 0.5, rtol=3e-3)
 
 
 @PRIORS
@@ -80,8 +81,7 @@ def test_the_bound_is_just_under_the_evidence(effects):
     exact = hierarchies.shrinkage(X, y, **arguments)
     assert 0 < exact.log_evidence - model.elbo_ < 0.5
     assert_within(model.coef_, exact.mean, 0.1 * exact.std)
-    # A mean field can only understate the spread.
-    assert_within(model.posterior_.std[1:] / exact.std, np.full(len(effects), 0.9), 0.1)
+    assert_allclose(model.posterior_.std[1:], exact.std, rtol=0.08)
 
 
 @CUT_SHORT
@@ -113,6 +113,9 @@ def test_the_laplace_mode_is_a_lasso():
     lasso = Lasso(penalty, tol=1e-12, max_iter=100_000).fit(X, y)
     assert (lasso.coef_ == 0).any()
     assert_allclose(model.coef_, lasso.coef_, atol=1e-4)
+    # What the mode shrinks to zero is as uncertain as ever.
+    spread = model.posterior_.std[1:]
+    assert_allclose(spread, model.set_params(method="variational").fit(X, y).posterior_.std[1:])
 
 
 @PRIORS

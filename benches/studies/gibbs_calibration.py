@@ -98,7 +98,7 @@ def _draw_prior(
     scale, own = {
         "horseshoe": (sparse, rng.standard_cauchy(columns) ** 2),
         "student_t": (sparse, 1 / rng.exponential(size=columns)),
-        "laplace": (rng.exponential() ** -0.5, rng.exponential(2, columns)),
+        "laplace": (rng.exponential(columns) ** -0.5, rng.exponential(2, columns)),
     }[name]
     return scale * np.sqrt(own), {"noise_sd": 1.0, "global_scale": scale}
 

@@ -59,8 +59,8 @@ def shrinkage(family: str, hyperprior: Any, standardize: bool) -> str:
     if family == "horseshoe":
         law = "horseshoe with a half-Cauchy global scale"
     elif family == "laplace":
-        hyperprior = (1, 1) if hyperprior is None else hyperprior
-        law = f"Laplace with {_gamma(hyperprior)} on its squared rate"
+        of_rate = "gamma(1, 1/columns)" if hyperprior is None else _gamma(hyperprior)
+        law = f"Laplace with {of_rate} on its squared rate"
     elif hyperprior is None:
         law = "Student-t with 2 degrees of freedom and a learned scale"
     else:

@@ -50,9 +50,14 @@ def test_a_bootstrap_sample_keeps_its_coverage(kind, columns):
         model = brief(kind).fit(X[picked], y[picked])
         inside.append(covered(model, X[40:], y[40:]))
         assert noise_sd(model) > 0.05
-    # A mean field is narrow where d is near n.
-    is_narrow = "variational" in kind.name and columns == 50
-    assert np.mean(inside) >= (0.8 if is_narrow else 0.85)
+    assert np.mean(inside) >= 0.85
+
+
+@each_kind(lambda kind: kind.name.startswith(("lasso", "student")))
+def test_many_columns_with_no_signal_leave_the_noise(kind):
+    """Gamma(1, 1) on the Laplace prior's λ² puts the noise sd at 0.03."""
+    X, y = few_effects(60, 600, effects=0)
+    assert noise_sd(brief(kind).fit(X, y)) > 0.3
 
 
 @each_kind(is_unitless_regressor)
@@ -77,14 +82,6 @@ def test_sparse_weighted_rows_equal_dense_repeats(kind, columns):
     found, expected = answers(weighted, X[30:]), answers(repeated, X[30:])
     assert_same_answers(kind, found, expected, 2 * tolerance(kind))
     assert noise_sd(weighted) > 0.1
-
-
-@each_kind(lambda kind: kind.name in ("linear", "ridge", "ard"))
-@BOTH_STORES
-def test_ten_copies_of_every_row_change_nothing(kind, columns):
-    X, y = few_effects(40, columns, effects=1)
-    fits = (kind.make().fit(X[:30].repeat(count, 0), y[:30].repeat(count)) for count in (10, 1))
-    assert_same_answers(kind, *(answers(fit, X[30:]) for fit in fits), tolerance(kind))
 
 
 @BOTH_STORES

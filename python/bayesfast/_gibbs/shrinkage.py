@@ -10,13 +10,13 @@ from .._arguments import RandomState
 from .._input import Schema
 from .._mcmc import MCMC, as_mcmc
 from .._posterior import GaussianPosterior, Tally
-from .._regress import ClosedFormPredictive, SampledFit, SummaryRegressor
+from .._regress import ClosedFormPredictive, SampledFit, SummaryRegressor, WithoutEvidence
 from .._state import State
 from .._warn import warn_unconverged
 from .fitted import ApproximateFit
 
 
-class ShrinkageRegression(SummaryRegressor[SampledFit | ApproximateFit]):
+class ShrinkageRegression(WithoutEvidence, SummaryRegressor[SampledFit | ApproximateFit]):
     """Linear regression with a horseshoe, Laplace or Student-t prior on the coefficients.
 
     Each coefficient is N(0, σ²τ²w), with noise sd σ, a global scale τ and its own variance w.
@@ -26,7 +26,7 @@ class ShrinkageRegression(SummaryRegressor[SampledFit | ApproximateFit]):
     prior : {"horseshoe", "laplace", "student_t"}, default "horseshoe"
         "laplace" is the Bayesian lasso of Park and Casella (2008).
     hyperprior : (shape, rate), optional
-        For "laplace", the gamma prior on λ² = 1/τ²; by default (1, 1). For "student_t", that on
+        For "laplace", the gamma prior on λ² = 1/τ²; by default (1, 1/d). For "student_t", that on
         each 1/(τ²w); by default the shape is 1 and the rate is learned. The horseshoe takes none.
     standardize : bool, default True
         Whether the prior is placed on standardised columns, so that units do not matter.
@@ -50,6 +50,7 @@ class ShrinkageRegression(SummaryRegressor[SampledFit | ApproximateFit]):
     intercept_ : float
     noise_precision_, global_scale_ : float
     elbo_ : float
+        For "variational". No method gives ``log_evidence_``; compare models by `loo`.
     n_iter_ : int
     """
 
@@ -78,7 +79,7 @@ class ShrinkageRegression(SummaryRegressor[SampledFit | ApproximateFit]):
 
     @property
     def noise_precision_(self) -> float:
-        """One over the noise variance, or for draws over its posterior mean."""
+        """One over the noise variance: its posterior mean, or for "em" its mode."""
         return self._fit.noise_precision
 
     @property

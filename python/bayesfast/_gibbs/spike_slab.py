@@ -11,10 +11,10 @@ from .._arguments import Floats, RandomState
 from .._input import Schema
 from .._mcmc import MCMC, as_mcmc
 from .._posterior import Tally
-from .._regress import SampledFit, SummaryRegressor
+from .._regress import SampledFit, SummaryRegressor, WithoutEvidence
 
 
-class SpikeSlabRegression(SummaryRegressor[SampledFit]):
+class SpikeSlabRegression(WithoutEvidence, SummaryRegressor[SampledFit]):
     """Linear regression in which each coefficient is either exactly zero or Gaussian.
 
     Coefficients and predictions are averaged over subsets of the columns.
@@ -40,6 +40,7 @@ class SpikeSlabRegression(SummaryRegressor[SampledFit]):
     ----------
     posterior_ : SampledPosterior
         ``hyper_draws`` holds "noise_sd" and, if learned, "slab_variance" and "inclusion_prior".
+        Draws give no ``log_evidence_``; compare models by `loo`.
     coef_, inclusion_probability_ : ndarray of shape (d,)
     intercept_, noise_precision_ : float
     n_iter_ : int

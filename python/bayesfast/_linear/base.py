@@ -12,7 +12,7 @@ from .. import _core
 from .._arguments import Floats
 from .._input import Array, Matrix, Schema, read_vector, read_weights
 from .._loo import LooResult
-from .._regress import SummaryRegressor
+from .._regress import SummaryRegressor, missing_evidence
 from .fitted import LinearFit
 from .sampled import SampledRidgeFit
 
@@ -49,7 +49,7 @@ class LinearEstimator(SummaryRegressor[LinearFit | SampledRidgeFit]):
         """The log marginal likelihood; NaN if the prior on a coefficient is flat."""
         fit = self._fit
         if not isinstance(fit, LinearFit):
-            raise AttributeError("log_evidence_ is not defined for a sampled fit.")
+            raise missing_evidence(self)
         return fit.solve()[0].log_evidence
 
     def _add_rows(self, X: object, y: object, sample_weight: object) -> bool:

@@ -1,6 +1,7 @@
 """What all regressors share."""
 
 from .base import Regressor
+from .no_evidence import WithoutEvidence, missing_evidence
 from .predictive import ClosedFormPredictive, Predictive
 from .sampled import SampledFit
 from .summarised import SummaryRegressor
@@ -11,4 +12,6 @@ __all__ = [
     "Regressor",
     "SampledFit",
     "SummaryRegressor",
+    "WithoutEvidence",
+    "missing_evidence",
 ]

@@ -16,7 +16,7 @@ from .gibbs import GibbsRegressor, Standardised
 
 @dataclass(kw_only=True, eq=False)
 class ShrinkageRegression(GibbsRegressor):
-    """For "variational" and "em", `steps` counts iterations, and there is no `posterior_`."""
+    """For "variational" and "em", `steps` counts iterations, and `cov_` replaces `posterior_`."""
 
     prior: str = "horseshoe"
     hyperprior: tuple[float, float] | None = None
@@ -34,6 +34,11 @@ class ShrinkageRegression(GibbsRegressor):
             expected = coef**2 / noise + np.diag(cov)
             variances = self._variances(expected, square)
             square = self._best_square(data, variances, square)
+        curvature = self._curvature(coef**2 / noise, expected, square) / variances
+        freedom = max(data.count - np.sum(cov * data.gram), 4)
+        noise *= freedom / (freedom - 2)
+        response = noise * np.linalg.inv(data.gram + np.diag(curvature))
+        self.cov_ = response / np.outer(self._scales, self._scales)
         for _ in range(self.steps if self.method == "em" else 0):
             coef = np.linalg.solve(data.gram + np.diag(1 / variances), data.overlaps)
             noise = (data.total - coef @ data.overlaps) / (data.count + len(coef) + 2)
@@ -44,7 +49,7 @@ class ShrinkageRegression(GibbsRegressor):
 
     @property
     def _gamma(self) -> tuple[float, float]:
-        return self.hyperprior or (1.0, 1.0)
+        return self.hyperprior or (1.0, 1 / len(self._scales) if self.prior == "laplace" else 1.0)
 
     def _first_square(self) -> float:
         """τ², which for a Student-t is the rate of its gamma."""
@@ -55,6 +60,11 @@ class ShrinkageRegression(GibbsRegressor):
         if self.prior == "laplace":
             return np.sqrt(square * expected)
         return (square + expected / 2) / (self._gamma[0] + 0.5)
+
+    def _curvature(self, squares: Array, expected: Array, square: float) -> Array:
+        """Return the slope of mⱼ/vⱼ in mⱼ as a share of 1/vⱼ, which is kept above a tenth."""
+        reach = expected if self.prior == "laplace" else square + expected / 2
+        return np.maximum(1 - squares / reach, 0.1)
 
     def _best_square(self, data: Standardised, variances: Array, square: float) -> float:
         """One fixed-point step towards the mode of log τ."""

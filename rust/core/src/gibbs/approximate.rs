@@ -9,6 +9,11 @@
 //! where τ is at its best, and 1/vⱼ ← E[1/vⱼ | eⱼ] raises it. EM takes eⱼ at the mode instead, and
 //! raises log p(y, β, σ² | τ). That has no maximum in τ, so EM keeps the variational one.
 //! Plain steps crawl on wide data, so a quasi-Newton step in log v is taken wherever it gains.
+//!
+//! A mean field holds v fixed, although it rises with its coefficient. So the covariance reported is
+//! the linear response of the mean, in which 1/vⱼ is multiplied by 1 − (mⱼ²/σ²)·2·∂log vⱼ/∂eⱼ. Its σ²
+//! is the mean for the n − g degrees of freedom that g effective parameters leave. A mode has that
+//! covariance too, since its own is zero for what it shrinks away.
 
 use std::f64::consts::{LN_2, TAU};
 use std::sync::Arc;
@@ -31,6 +36,10 @@ const LEAST_VARIANCE: f64 = 1e-24;
 const LONGEST_STEP: f64 = 4.0;
 /// A second maximum must be this much higher to replace the first.
 const CLEAR_GAIN: f64 = 1.0;
+/// The tail of a prior can be flat or convex; its coefficient keeps this share of 1/v.
+const LEAST_CURVATURE: f64 = 0.1;
+/// With fewer degrees of freedom, the mean of σ² is all in its tail, or infinite.
+const LEAST_FREEDOM: f64 = 4.0;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Objective {
@@ -39,7 +48,6 @@ pub enum Objective {
 }
 
 pub struct Approximation {
-    /// The Gaussian at the final variances.
     pub posterior: Arc<LinearPosterior>,
     pub noise_scale: f64,
     pub global_scale: f64,
@@ -71,14 +79,16 @@ pub fn approximate(
             (point, objectives, converged) = other;
         }
     }
+    let (spread, spread_noise) = search.response(&point);
+    let mut noise_scale = spread_noise;
     if objective == Objective::Mode {
         let search = Search { global: Global::Fixed(point.scale), objective, ..search };
         let found_scale = converged;
         (point, objectives, converged) = search.climb(point.variances, stopping)?;
         converged &= found_scale;
+        noise_scale = point.noise_variance.sqrt() * problem.target_scale;
     }
-    let noise_scale = point.noise_variance.sqrt() * problem.target_scale;
-    let posterior = gaussian_at((&point.variances, noise_scale), problem, summary)?;
+    let posterior = gaussian_about(&point, (&spread, spread_noise), problem, summary)?;
     Ok(Approximation { posterior, noise_scale, global_scale: point.scale, objectives, converged })
 }
 
@@ -91,6 +101,9 @@ struct Search<'a> {
 
 struct Point {
     variances: Vec<f64>,
+    mean: Vec<f64>,
+    /// e
+    expected: Vec<f64>,
     /// The plain step in log v, times the `weights` that make it about the objective's gradient.
     gradient: Vec<f64>,
     weights: Vec<f64>,
@@ -153,7 +166,8 @@ impl Search<'_> {
         let is_mode = self.objective == Objective::Mode;
         let count = if is_mode { observations + columns + 2.0 } else { observations };
         let noise_variance = given.squares / count;
-        let mut expected: Vec<_> = given.mean().iter().map(|m| m * m / noise_variance).collect();
+        let mean = given.mean();
+        let mut expected: Vec<_> = mean.iter().map(|m| m * m / noise_variance).collect();
         if !is_mode {
             crate::kernels::add_scaled(&mut expected, 1.0, &given.variances()?);
         }
@@ -177,8 +191,35 @@ impl Search<'_> {
             weight * (self.variance(square, scale) / variance).max(LEAST_VARIANCE).ln()
         });
         let gradient = gradient.collect();
-        let point = Point { variances, gradient, weights, scale, noise_variance, objective };
+        let point = Point {
+            variances,
+            mean,
+            expected,
+            gradient,
+            weights,
+            scale,
+            noise_variance,
+            objective,
+        };
         Ok(objective.is_finite().then_some(point))
+    }
+
+    /// The prior variances, and the noise in the units of y, that give the covariance to report.
+    fn response(&self, point: &Point) -> (Vec<f64>, f64) {
+        let (mut variances, mut freedom) = (point.variances.clone(), self.problem.observations());
+        for ((variance, mean), expected) in
+            variances.iter_mut().zip(&point.mean).zip(&point.expected)
+        {
+            let square = mean * mean / point.noise_variance;
+            freedom -= 1.0 - (expected - square).clamp(0.0, *variance) / *variance;
+            let reach = match self.local {
+                Local::StudentT { .. } => point.scale.powi(2) + 0.5 * expected,
+                Local::Laplace | Local::Horseshoe => *expected,
+            };
+            *variance /= (1.0 - square / reach).max(LEAST_CURVATURE);
+        }
+        let noise_variance = point.noise_variance / (1.0 - 2.0 / freedom.max(LEAST_FREEDOM));
+        (variances, noise_variance.sqrt() * self.problem.target_scale)
     }
 
     /// What integrating σ out, and the units of y, add to the log evidence.
@@ -227,15 +268,22 @@ impl Search<'_> {
     }
 }
 
-fn gaussian_at(
+/// The Gaussian with the point's mean and the covariance that other variances give. The data pull
+/// on a mean by m/v, so a prior about m·(1 − v′/v) holds it in place.
+fn gaussian_about(
+    point: &Point,
     (variances, noise): (&[f64], f64),
     problem: &Reduced,
     summary: &Arc<Summary>,
 ) -> Result<Arc<LinearPosterior>> {
     let deviations = Vector::from_column_slice(variances).map(|v| noise * v.sqrt());
     let roots = problem.scales.component_div(&deviations);
+    let prior_mean = Vector::from_fn(problem.columns(), |j, _| {
+        let centre = point.mean[j] * (1.0 - variances[j] / point.variances[j]);
+        centre * problem.target_scale / problem.scales[j]
+    });
     let method = Method::Ridge(Ridge {
-        prior_mean: Vector::zeros(problem.columns()),
+        prior_mean,
         prior_precision: Some(PrecisionRoot::standardised(&roots, 1.0)),
         noise_precision: Some((noise * noise).recip()),
         prior_hyperprior: Hyperprior::default(),

@@ -6,7 +6,9 @@
 //! horseshoe   √wⱼ ~ C⁺(0, 1)         τ ~ C⁺(0, τ₀)
 //! ```
 //!
-//! τ₀ = p₀/((d − p₀)√n) expects p₀ = min(5, d/2) clear effects (Piironen and Vehtari 2017).
+//! τ₀ = p₀/((d − p₀)√n) expects p₀ = min(5, d/2) clear effects (Piironen and Vehtari 2017). The
+//! Laplace prior's default is Gamma(1, 1/d). It all but rules out a τ² far under b, so with a fixed b
+//! the signal's variance, 2dτ²σ², would leave less of y to the noise with every column.
 
 use std::f64::consts::{FRAC_2_PI, LN_2};
 
@@ -62,7 +64,7 @@ impl ShrinkagePrior {
             }
             (Family::Laplace, given) => (
                 Local::Laplace,
-                Global::Gamma(given.unwrap_or(Hyperprior { shape: 1.0, rate: 1.0 })),
+                Global::Gamma(given.unwrap_or(Hyperprior { shape: 1.0, rate: columns.recip() })),
             ),
         }
     }
