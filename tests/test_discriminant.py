@@ -39,7 +39,10 @@ def problems(draw, sizes=(1, 2, 5, 31, 33, 300), widths=(1, 2, 3, 7, 8, 9, 17, 3
     columns, seed = draw(st.sampled_from(widths)), draw(st.integers(0, 2**16))
     X, y = clouds(counts, columns, seed, draw(st.sampled_from([1.0, 0.0, 5.0])))
     rng, decades = np.random.default_rng(seed), draw(st.sampled_from([0, 6]))
+    if draw(st.booleans()):
+        X /= np.sqrt(rng.chisquare(3, (len(y), 1)))
     extras = {
+        "rare count": rng.poisson(0.1, len(y)) + 2 * (np.arange(len(y)) == 1),
         "dummy": X[:, 0] > np.median(X[:, 0]),
         "constant": np.full(len(y), 3.0),
         "zero in a class": (y > 0) * rng.normal(size=len(y)),
@@ -66,6 +69,7 @@ def test_it_equals_the_reference(problem, covariance):
     model = Discriminant(covariance=covariance).fit(*problem)
     twin = reference.BayesianDiscriminantAnalysis(covariance=covariance).fit(*problem)
     assert_same_answers(model, twin, 1.1 * X - 0.1 * X[::-1], 1e-7)
+    assert_allclose(1 / model.tail_df_, 1 / twin.tail_df_, atol=1e-9)
     for actual, expected in zip(model.class_posteriors_, twin.class_posteriors_, strict=True):
         assert actual.names == tuple(f"x{column}" for column in twin.columns_)
         numbers = [actual.count + 1, actual.mean_strength, actual.df]

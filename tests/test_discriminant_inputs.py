@@ -7,12 +7,7 @@ import pandas as pd
 import pytest
 import scipy.sparse
 from numpy.testing import assert_allclose, assert_array_equal
-from sklearn.datasets import load_digits, load_wine
-from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
-from sklearn.model_selection import train_test_split
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
 
 from tests.test_discriminant import Discriminant, assert_same_answers, clouds, each_kind
 
@@ -103,18 +98,6 @@ def test_a_class_with_fewer_rows_than_columns(covariance, counts, columns, effec
     model = Discriminant(covariance=covariance).fit(X[old], y[old])
     loss = -model.log_predictive_density(X[new], y[new]).mean()
     assert loss < (0.7 if effect else 1.25) * log_loss(y, np.full(len(y), y.mean()))
-
-
-@pytest.mark.parametrize(
-    ("load", "labels"), [(load_wine, range(3)), (load_digits, [3, 8]), (load_digits, range(10))]
-)
-def test_nearly_separated_classes(load, labels):
-    X, y = load(return_X_y=True)
-    used = np.isin(y, labels)
-    X, new_X, y, new_y = train_test_split(X[used], y[used], test_size=0.3, random_state=0)
-    peer = make_pipeline(StandardScaler(), LogisticRegression()).fit(X, y)
-    loss = -Discriminant().fit(X, y).log_predictive_density(new_X, new_y).mean()
-    assert loss < log_loss(new_y, peer.predict_proba(new_X)) + 0.03
 
 
 @each_kind

@@ -34,7 +34,8 @@ class BayesianDiscriminantAnalysis(ClassifierMixin, Estimator[DiscriminantFit]):
 
     The classes' shares have a uniform Dirichlet prior, and each class's mean and covariance a
     normal-inverse-Wishart one. That prior is learned from the data, so no prediction depends on a
-    column's units or origin, and a class may have fewer rows than there are columns.
+    column's units or origin, and a class may have fewer rows than there are columns. Where the
+    columns have heavier tails than a Gaussian's, the rows are modelled as Student-t instead.
 
     Parameters
     ----------
@@ -165,6 +166,22 @@ class BayesianDiscriminantAnalysis(ClassifierMixin, Estimator[DiscriminantFit]):
         classes, logs = self._predict(X, "log_probabilities")
         return logs[np.arange(len(logs)), read_codes(y, classes, logs).astype(np.intp)]
 
+    @lazy_on_dask
+    def predict_interval(self, X: object, level: float = 0.95) -> Floats:
+        """Central credible intervals for the second of two classes' probability: (n, 2).
+
+        They are quantiles over 2,048 posterior draws, which are the same at every call.
+
+        Parameters
+        ----------
+        X : array, data frame or sparse matrix of shape (n, d)
+            With the columns of the fit. A Dask array or frame gives a lazy result.
+        level : float, default 0.95
+            The probability within each interval.
+        """
+        fit = self._fit
+        return fit.model.intervals(self._read(X, fit), check.tail(level))
+
     def sample_y(self, X: object, n_samples: int = 1, random_state: RandomState = None) -> Array:
         """Labels drawn from `predict_proba`, for each row on its own: (n, n_samples).
 
@@ -216,9 +233,14 @@ class BayesianDiscriminantAnalysis(ClassifierMixin, Estimator[DiscriminantFit]):
         return self._fit.model.share
 
     @property
+    def tail_df_(self) -> float:
+        """The Student-t degrees of freedom of a class's rows: over 4, and infinite if Gaussian."""
+        return self._fit.model.tail_df
+
+    @property
     def log_evidence_(self) -> float:
-        """The log marginal likelihood of X and y together, under the learned prior."""
-        return self._fit.model.log_evidence
+        """The log marginal likelihood of X and y together, as Gaussian, under the learned prior."""
+        return self._fit.log_evidence
 
     def _needs_factors(self) -> bool:
         kind = check.choice(self.covariance, "covariance", "per_class", "shared", "diagonal")

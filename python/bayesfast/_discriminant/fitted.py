@@ -25,6 +25,10 @@ class DiscriminantFit:
         return _core.Discriminant(self.summaries, list(spans), self.covariance)
 
     @cached_property
+    def log_evidence(self) -> float:
+        return self.model.log_evidence()
+
+    @cached_property
     def posteriors(self) -> tuple[ClassPosterior, ...]:
         names, posteriors = tuple(self.schema.names[column] for column in self.model.kept), []
         shape = (len(names),) * (1 if self.covariance == "diagonal" else 2)

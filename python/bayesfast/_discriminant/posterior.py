@@ -7,6 +7,7 @@ import numpy as np
 from scipy import special
 
 from .. import _arguments as check
+from .. import _core
 from .._arguments import Floats, RandomState
 
 
@@ -66,25 +67,12 @@ class ClassPosterior:
         size : int
         random_state : int, Generator or None
         """
-        size = check.draws(size, "size", 4 * self.scale.size + 1, least=0)
-        rng = check.generator(random_state)
-        normals = rng.standard_normal((size, len(self.mean))) / np.sqrt(self.mean_strength)
-        if self.scale.ndim == 1:
-            variances = self.scale / rng.chisquare(self.df, normals.shape)
-            return self.mean + np.sqrt(variances) * normals, variances
-        roots = self._draw_roots(size, rng)
-        return self.mean + (roots @ normals[..., None])[..., 0], roots @ roots.mT
+        size = check.draws(size, "size", 2 * self.scale.size + 1, least=0)
+        seed = int(check.generator(random_state).integers(2**63))
+        law = self.mean, self.mean_strength, self.df, self.scale.ravel()
+        means, covariances = _core.Discriminant.sample(law, size, seed)
+        return means.reshape(size, len(self.mean)), covariances.reshape(size, *self.scale.shape)
 
     @property
     def _marginal_df(self) -> float:
         return self.df if self.scale.ndim == 1 else self.df - len(self.mean) + 1
-
-    def _draw_roots(self, size: int, rng: np.random.Generator) -> Floats:
-        """Square roots of covariances, by Bartlett's decomposition of their inverses."""
-        columns, units = np.arange(len(self.mean)), np.sqrt(self.scale.diagonal())
-        lower = np.tril(rng.standard_normal((size, *self.scale.shape)))
-        lower[:, columns, columns] = np.sqrt(rng.chisquare(self.df - columns, (size, len(columns))))
-        # Unlike Cholesky's root, this one exists however collinear the columns are.
-        values, vectors = np.linalg.eigh(self.scale / np.outer(units, units))
-        root: Floats = units[:, None] * vectors * np.sqrt(np.maximum(values, 0))
-        return root @ np.linalg.inv(lower).mT

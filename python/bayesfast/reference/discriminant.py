@@ -5,6 +5,10 @@ P is a guess at the covariance, worth λ rows. After n rows with scatter S and m
     Ψ = λP + S + κn/(κ + n)·(x̄ − m)(x̄ − m)ᵀ,    ν = d + 1 + λ + n,
 
 and a new row is Student-t with ν − d + 1 degrees of freedom.
+
+If the columns' kurtosis is 3/η for some η < 1, rows are taken to be Student-t with that kurtosis.
+Each then says η as much about Σ, so Ψ and λ + n are multiplied by η, and the predictive is the
+Student-t that has the covariance and the kurtosis of the mixture.
 """
 
 from collections.abc import Callable
@@ -14,7 +18,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 from scipy import stats
-from scipy.special import gammaln, log_softmax, multigammaln
+from scipy.special import expit, gammaln, log_softmax, multigammaln
 
 from .arrays import RANK_TOLERANCE, Array, centre, is_constant
 
@@ -40,9 +44,11 @@ class BayesianDiscriminantAnalysis:
         rows, members = self._centred(X), (y == self.classes_[:, None]) * weights
         counts, means, scatters = _moments(rows, members)
         self._learn_scales(rows[weights > 0], counts, means, scatters)
+        self._learn_tails(rows, members)
         self._learn_mean_prior(counts, means, scatters)
         self._blurs = counts[:, None, None] * np.diag(self._blur)
         self._learn_borrowing(counts, self._augmented(counts, means, scatters))
+        self._learn_widening(counts, self._augmented(counts, means, scatters))
         self.class_posteriors_ = self._posteriors(rows, members)
         return self
 
@@ -51,6 +57,24 @@ class BayesianDiscriminantAnalysis:
 
     def predict_proba(self, X: Array) -> Array:
         return np.exp(self.predict_log_proba(X))
+
+    def predict_interval(self, X: Array, level: float = 0.95, draws: int = 20_000) -> Array:
+        """Central intervals of P(second class | x), from whole draws of every parameter."""
+        rng, rows, size = np.random.default_rng(0), self._centred(X), len(self.columns_)
+        joint: list[Array] = []
+        for concentration, mean, strength, df, scale in self.class_posteriors_:
+            if self.covariance == "diagonal":
+                covs = scale / rng.chisquare(df, (draws, size, 1))
+            elif self.covariance == "per_class" or not joint:
+                covs = stats.invwishart(df, scale).rvs(draws, rng).reshape(draws, size, size)
+            roots, noise = np.linalg.cholesky(covs), rng.normal(size=(draws, size, 1))
+            squares = (np.linalg.solve(roots, (rows - mean).T) - noise / np.sqrt(strength)) ** 2
+            parts = squares if self.covariance == "diagonal" else squares.sum(1, keepdims=True)
+            power = (self.tail_df_ + size / parts.shape[1]) / 2
+            falls = power * np.log1p(parts / (self.tail_df_ - 2)) if power < np.inf else parts / 2
+            peaks = np.log(rng.gamma(concentration, size=draws)) - np.linalg.slogdet(roots)[1]
+            joint.append(peaks[:, None] - falls.sum(axis=1))
+        return expit(np.quantile(joint[1] - joint[0], [(1 - level) / 2, (1 + level) / 2], axis=0).T)
 
     def loo(self, X: Array, y: NDArray[Any], sample_weight: Array | None = None) -> Array:
         """Each label's log probability after a refit, under the same prior, with one row fewer."""
@@ -85,15 +109,37 @@ class BayesianDiscriminantAnalysis:
         self._spare = float(np.maximum(counts - 1, 0).sum())
         within = squares.sum(axis=0) / max(self._spare, 1)
         is_fixed = squares <= 1e-24 * counts[:, None] * total
+        two_valued = np.array([len(np.unique(column)) == 2 for column in rows.T])
+        self._has_tails = ~is_fixed & ~two_valued
         self._blur = np.select(
-            [
-                np.array([len(np.unique(column)) == 2 for column in rows.T]),
-                is_fixed.all(axis=0),
-                is_fixed[counts >= 10].any(axis=0),
-            ],
+            [two_valued, is_fixed.all(axis=0), is_fixed[counts >= 10].any(axis=0)],
             [np.ptp(rows, axis=0) ** 2 / 12, total / np.count_nonzero(counts) ** 2, within],
         )
         self._guess = np.diag(within + self._blur)
+
+    def _learn_tails(self, rows: Array, members: Array) -> None:
+        counts, size = members.sum(axis=1), rows.shape[1]
+        self._doubts, logs = np.zeros(size), 0.0
+        for k, j in np.argwhere(self._has_tails):
+            values = rows[:, j] / np.sqrt(self._guess[j, j])
+            gaps = values - np.average(values, weights=members[k])
+            second, fourth = (np.average(gaps**power, weights=members[k]) for power in (2, 4))
+            logs += counts[k] * np.log(fourth / second**2 / 3) / (counts.sum() * size)
+            excess = max(fourth / second**2 - 3 - 3 * np.sqrt(24 / counts[k]), 0)
+            self._doubts[j] = max(self._doubts[j], second * np.sqrt(excess / counts[k]))
+        chance = np.sqrt(24 / (counts.sum() * size))
+        self._worth = np.exp(chance**2 / logs - logs) if logs > chance else 1.0
+        self.tail_df_ = 2 + 2 / (1 - self._worth) if self._worth < 1 else np.inf
+
+    def _learn_widening(self, counts: Array, scatters: Array) -> None:
+        """What is added to each class's covariance for the doubt that rare values leave."""
+        self._widening = np.zeros_like(self._guess)
+        self._rows = counts + self._share * (self._strength + counts.sum() - counts)
+        if self.covariance == "per_class":
+            unit = np.sqrt(np.diag(self._guess))
+            pooled = (self._strength * self._guess + scatters.sum(axis=0)) / np.outer(unit, unit)
+            partial = unit**2 / np.diag(np.linalg.inv(pooled / (self._strength + counts.sum())))
+            self._widening = np.diag((1 - self._share) * self._doubts * partial)
 
     def _learn_mean_prior(self, counts: Array, means: Array, scatters: Array) -> None:
         pooled = self._guess
@@ -124,23 +170,26 @@ class BayesianDiscriminantAnalysis:
         else:
             sizes = np.einsum("kjj,j->k", scatters, 1 / np.diag(guess))
             order = np.lexsort((-sizes, -counts))
-            score = partial(self._evidence_in_turn, counts[order], scatters[order])
+            in_turn = partial(self._evidence_in_turn, counts[order], scatters[order])
+            score = partial(in_turn, self._worth)
             best = _best(score, -np.log2(total + self._strength), 0)
             self._share = best if score(best) > score(1.0) + 3 else 1.0
             largest = counts[order[0]], scatters[order[0]]
             strength = self._best_strength(*largest)
-            evidence = _evidence(strength, strength * guess, *largest) + score(self._share)
+            evidence = _evidence(strength, strength * guess, *largest) + in_turn(1.0, self._share)
         shrinkage = np.log(self._mean_strength / (self._mean_strength + counts)).sum()
         labels = gammaln(counts + 1).sum() + gammaln(len(counts)) - gammaln(total + len(counts))
         self.log_evidence_ = evidence + len(guess) / 2 * shrinkage + labels
 
-    def _evidence_in_turn(self, counts: Array, scatters: Array, share: float) -> float:
-        """Of each class but the first, given a share of those before it."""
+    def _evidence_in_turn(
+        self, counts: Array, scatters: Array, worth: float, share: float
+    ) -> float:
+        """Of each class but the first, given a share of those before it, at this worth a row."""
         return sum(
             _evidence(
-                share * (self._strength + counts[:k].sum()),
+                worth * share * (self._strength + counts[:k].sum()),
                 share * (self._strength * self._guess + scatters[:k].sum(axis=0)),
-                counts[k],
+                worth * counts[k],
                 scatters[k],
             )
             for k in range(1, len(counts))
@@ -155,28 +204,31 @@ class BayesianDiscriminantAnalysis:
         counts, means, scatters = _moments(rows, members)
         scatters, size = self._augmented(counts, means, scatters), rows.shape[1]
         posteriors = []
-        for count, mean, scatter in zip(counts, means, scatters, strict=True):
+        for count, mean, scatter, fixed in zip(counts, means, scatters, self._rows, strict=True):
             if self.covariance == "diagonal":
-                df = 2 + self._strength + count
+                df = 2 + self._worth * (self._strength + count)
                 scale = self._strength * self._guess + np.diag(np.diag(scatter))
             else:
-                df = size + 1 + count + self._share * (self._strength + counts.sum() - count)
+                total = count + self._share * (self._strength + counts.sum() - count)
+                df = size + 1 + self._worth * total
                 others = self._strength * self._guess + scatters.sum(axis=0) - scatter
-                scale = scatter + self._share * others
+                scale = scatter + self._share * others + fixed * self._widening
             strength = self._mean_strength + count
             shrunk = mean * count / strength
-            posteriors.append(ClassPosterior(count + 1, shrunk, strength, df, scale))
+            posteriors.append(ClassPosterior(count + 1, shrunk, strength, df, self._worth * scale))
         return posteriors
 
     def _log_probabilities(self, posteriors: list[ClassPosterior], rows: Array) -> Array:
         joint = []
         for concentration, mean, strength, df, scale in posteriors:
-            widened = scale * (1 + 1 / strength)
+            spare = df - 1 - (1 if self.covariance == "diagonal" else len(mean))
+            tails = 2 + 1 / (1 / (self.tail_df_ - 2) + self._worth / spare)
+            widened = scale / spare * (1 + 1 / strength) * (tails - 2)
             if self.covariance == "diagonal":
-                spread = np.sqrt(np.diag(widened) / df)
-                logs = np.sum(stats.t.logpdf(rows, df, mean, spread), axis=1)
+                spread = np.sqrt(np.diag(widened) / tails)
+                logs = np.sum(stats.t.logpdf(rows, tails, mean, spread), axis=1)
             else:
-                logs = _student_t(rows - mean, widened, df - len(mean) + 1)
+                logs = _student_t(rows - mean, widened, tails)
             joint.append(np.log(concentration) + logs)
         return log_softmax(np.column_stack(joint), axis=1)
 

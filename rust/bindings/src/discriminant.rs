@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
-use bayesfast_core::discriminant::{self, Covariance, Output};
-use numpy::IntoPyArray;
+use bayesfast_core::discriminant::{self, Covariance, NormalInverseWishart, Output};
+use numpy::{IntoPyArray, PyReadonlyArray1};
 use pyo3::exceptions::PyIndexError;
 use pyo3::prelude::*;
 
 use crate::host::detached;
 use crate::input::{Array, Predictors, dataset};
-use crate::output::{Floats, Grid, from_state, grid, per_row, to_state, vector};
+use crate::output::{Floats, Grid, filled, from_state, grid, per_row, to_state, vector};
 
 #[pyclass(frozen, module = "bayesfast._core")]
 pub struct ClassSummaries(Arc<discriminant::ClassSummaries>);
@@ -98,9 +98,13 @@ impl Discriminant {
             .map(Self)
     }
 
+    fn log_evidence(&self, py: Python) -> PyResult<f64> {
+        detached(py, || self.0.log_evidence())
+    }
+
     #[getter]
-    fn log_evidence(&self) -> f64 {
-        self.0.log_evidence
+    fn tail_df(&self) -> f64 {
+        self.0.tail_df()
     }
 
     #[getter]
@@ -133,6 +137,27 @@ impl Discriminant {
         grid(py, (x.rows(), output.per_row(self.0.classes())), |out| {
             self.0.predict(&x, output, out)
         })
+    }
+
+    fn intervals<'py>(&self, py: Python<'py>, x: Predictors, tail: f64) -> PyResult<Grid<'py>> {
+        let x = x.table()?;
+        grid(py, (x.rows(), 2), |out| self.0.intervals(&x, tail, out))
+    }
+
+    /// Means and covariances, each draw after the last.
+    #[staticmethod]
+    fn sample<'py>(
+        py: Python<'py>,
+        law: (PyReadonlyArray1<f64>, f64, f64, PyReadonlyArray1<f64>),
+        size: usize,
+        seed: u64,
+    ) -> PyResult<(Floats<'py>, Floats<'py>)> {
+        let (mean, scale) = (law.0.as_slice()?, law.3.as_slice()?);
+        let law = NormalInverseWishart { mean, mean_strength: law.1, df: law.2, scale };
+        let mut means = vec![0.0; size * mean.len()];
+        let [covariances] =
+            filled(py, (size, scale.len()), |[out]| law.sample(seed, &mut means, out))?;
+        Ok((means.into_pyarray(py), covariances))
     }
 
     fn leave_one_out<'py>(

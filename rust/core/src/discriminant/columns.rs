@@ -15,6 +15,7 @@ const TELLING_ROWS: f64 = 10.0;
 pub struct Columns {
     /// The mean of all the rows, in every column.
     pub centre: Vector,
+    pub overall: Vec<ColumnSummary>,
     /// Those that vary and, in tall data, are no combination of earlier ones.
     pub kept: Vec<usize>,
     /// This and all that follows cover the kept columns, and what follows is in units of this.
@@ -62,7 +63,7 @@ impl Columns {
         let (scales, blur): (Vec<_>, Vec<_>) =
             kept.iter().map(|&j| scale_and_blur(summaries, j, &overall[j], spare)).unzip();
         let (scales, blur) = (scales.into(), blur.into());
-        let columns = Self { centre, kept, scales, blur, gaps, within, spare, is_tall };
+        let columns = Self { centre, overall, kept, scales, blur, gaps, within, spare, is_tall };
         let used = (0..columns.within.ncols()).filter(|&j| columns.within[(j, j)] != 0.0);
         let within =
             columns.standardised(&columns.within.select_columns(&used.collect::<Vec<_>>()));
@@ -82,22 +83,26 @@ impl Columns {
 
     /// A root of the scatter of so many rows, from one of their scatter before they were blurred.
     pub fn blurred(&self, root: Matrix, rows: f64) -> Matrix {
-        let discrete: Vec<_> = (0..self.size()).filter(|&j| self.blur[j] > 0.0).collect();
-        let first = root.ncols();
-        let mut root = root.resize_horizontally(first + discrete.len(), 0.0);
-        for (place, j) in (first..).zip(discrete) {
-            root[(j, place)] = (rows * self.blur[j]).sqrt();
-        }
-        root
+        with_diagonal(root, &(&self.blur * rows))
     }
+}
 
-    /// The lower factor of strength·I + the pooled scatter + the blur of so many rows.
-    pub fn pooled_factor(&self, strength: f64, rows: f64) -> Result<Matrix> {
-        let mut lower =
-            Matrix::from_diagonal(&self.blur.map(|blur| (strength + rows * blur).sqrt()));
-        linalg::absorb_columns(&mut lower, self.within.clone().as_mut_slice())?;
-        Ok(lower)
+/// A root of root·rootᵀ with `variances` added to its diagonal.
+pub fn with_diagonal(root: Matrix, variances: &Vector) -> Matrix {
+    let used: Vec<_> = (0..variances.len()).filter(|&j| variances[j] > 0.0).collect();
+    let first = root.ncols();
+    let mut root = root.resize_horizontally(first + used.len(), 0.0);
+    for (place, j) in (first..).zip(used) {
+        root[(j, place)] = variances[j].sqrt();
     }
+    root
+}
+
+/// Whether a column is constant within a class.
+pub fn is_fixed(own: &ColumnSummary, overall: &ColumnSummary) -> bool {
+    // Sparse rows are read about zero, which leaves a constant with half of its digits.
+    let rounding = 1e-7 * (own.greatest - own.least) + f64::EPSILON * overall.spread.deviation;
+    own.spread.is_constant() || own.spread.deviation <= rounding
 }
 
 /// If the level that has no indicator has had no rows, the first that has takes its place.
@@ -162,12 +167,7 @@ fn scale_and_blur(
 ) -> (f64, f64) {
     let (mut classes, total) = (summaries.seen(), overall.spread.deviation.powi(2));
     let within = classes.clone().map(|class| class.squares(column)).sum::<f64>() / spare.max(1.0);
-    let is_fixed = |class: &ClassSummary| {
-        let ColumnSummary { spread, least, greatest, .. } = class.columns[column];
-        // Sparse rows are read about zero, which leaves a constant with half of its digits.
-        let rounding = 1e-7 * (greatest - least) + f64::EPSILON * overall.spread.deviation;
-        spread.is_constant() || spread.deviation <= rounding
-    };
+    let is_fixed = |class: &ClassSummary| is_fixed(&class.columns[column], overall);
     let blur = if overall.two_valued {
         (overall.greatest - overall.least).powi(2) / 12.0
     } else if classes.clone().all(is_fixed) {

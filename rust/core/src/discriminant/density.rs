@@ -1,6 +1,9 @@
-//! A class's Student-t density. With q = (x − μ)ᵀΨ⁻¹(x − μ) and c = κ/(κ + 1), up to a constant,
+//! A class's Student-t density, given that Ψ sums r rows. With q = (x − μ)ᵀΨ⁻¹(x − μ), up to a constant,
 //!
-//! log p(x) = log Γ((ν + 1)/2) − log Γ((ν + 1 − d)/2) + (d/2)·log c − ½log|Ψ| − ((ν + 1)/2)·log(1 + cq)
+//! log p(x) = log Γ((f + d)/2) − log Γ(f/2) + (d/2)·log c − ½log|Ψ| − ((f + d)/2)·log(1 + cq)
+//!
+//! where 1/(f − 2) = 1/r + h and c = (1 + rh)·κ/(κ + 1). For Gaussian rows h = 0, and this is exact.
+//! For Student-t ones h = 1/(ν − 2), and it has the covariance and kurtosis of the exact mixture.
 //!
 //! A diagonal covariance gives a product of such densities, each with d = 1.
 
@@ -18,26 +21,40 @@ pub struct Class {
     pub weight: f64,
     /// The prior's κ.
     pub mean_strength: f64,
-    /// ν
-    pub df: f64,
+    /// r
+    pub rows: f64,
+    /// h
+    pub heaviness: f64,
+    /// The columns in each of the independent parts of the density.
+    pub size: usize,
     /// log|Ψ|
     pub log_volume: f64,
 }
 
 impl Class {
+    /// η, the Gaussian rows that one row is worth to the covariance.
+    pub fn worth(&self) -> f64 {
+        1.0 - 2.0 * self.heaviness
+    }
+
+    /// Of the posterior Σ ~ inverse-Wishart(df, ηΨ).
+    pub fn df(&self) -> f64 {
+        self.size as f64 + 1.0 + self.worth() * self.rows
+    }
+
     /// c
     pub fn narrowing(&self) -> f64 {
-        (1.0 + (self.mean_strength + self.weight).recip()).recip()
+        (1.0 + self.rows * self.heaviness) / (1.0 + (self.mean_strength + self.weight).recip())
     }
 
+    /// (f + d)/2
     pub fn power(&self) -> f64 {
-        (self.df + 1.0) / 2.0
+        (self.size as f64 + 2.0 + self.rows / (1.0 + self.rows * self.heaviness)) / 2.0
     }
 
-    /// The log of the class's share and of its density at its mean, where that is a product of
-    /// `parts` densities of `size` columns each.
-    pub fn log_peak(&self, (parts, size): (usize, usize)) -> f64 {
-        let half = size as f64 / 2.0;
+    /// The log of the class's share and of its density at its mean, where that has so many parts.
+    pub fn log_peak(&self, parts: usize) -> f64 {
+        let half = self.size as f64 / 2.0;
         let each = log_rise(self.power() - half, half) + half * self.narrowing().ln();
         self.weight.ln_1p() + parts as f64 * each - self.log_volume / 2.0
     }

@@ -34,8 +34,13 @@ impl Rows {
 
     /// The log evidence when both λ and Ψ are multiplied by `multiple`.
     pub fn evidence(&self, multiple: f64) -> f64 {
-        let (size, half) = (self.size as f64, self.count / 2.0);
-        let before = (size + 1.0 + multiple * self.strength) / 2.0;
+        self.tempered_evidence(multiple, 1.0)
+    }
+
+    /// The same, up to a constant, if each row here or behind the prior counts as `worth` rows.
+    pub fn tempered_evidence(&self, multiple: f64, worth: f64) -> f64 {
+        let (size, half) = (self.size as f64, worth * self.count / 2.0);
+        let before = (size + 1.0 + worth * multiple * self.strength) / 2.0;
         let gammas: f64 = (0..self.size).map(|j| log_rise(before - j as f64 / 2.0, half)).sum();
         let growth = log_growth(&self.eigenvalues, multiple);
         gammas - half * (self.log_volume + size * (PI * multiple).ln()) - (before + half) * growth

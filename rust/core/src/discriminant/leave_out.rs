@@ -8,9 +8,8 @@ use super::density::{Class, Metric};
 use super::predict::normalise;
 use super::{ClassSummaries, Discriminant};
 use crate::data::Dataset;
-use crate::linalg::{self, column_of, transposed};
 use crate::posterior::{all_finite, ensure_finite};
-use crate::{Matrix, Result, ensure, parallel};
+use crate::{Result, ensure};
 
 const NUMBERS_A_TASK: usize = 1 << 15;
 
@@ -27,34 +26,18 @@ impl Discriminant {
     /// Of a row that counts several times, one copy is left out.
     pub fn leave_one_out(&self, data: &Dataset, out: &mut [f64]) -> Result<()> {
         self.ensure_fitted_rows(data)?;
-        let (count, width) = (self.classes(), self.centre.len() + 1);
-        let means = self.offsets.clone().insert_row(0, 1.0);
-        let whitened_means = self.whitened(&means)?;
-        let length = (NUMBERS_A_TASK / width).max(16);
-        let score = |(task, out): (usize, &mut [f64])| {
-            let mut rows = linalg::zeros(width, out.len());
-            for (row, values) in (task * length..).zip(rows.as_mut_slice().chunks_exact_mut(width))
-            {
-                data.x.read_row(row, &mut values[1..]);
-                values[1..].iter_mut().zip(&self.centre).for_each(|(x, centre)| *x -= centre);
-                values[0] = 1.0;
-            }
-            let (whitened, mut logs) = (self.whitened(&rows)?, vec![0.0; count]);
-            for (place, out) in out.iter_mut().enumerate() {
-                let row = task * length + place;
-                let (label, weight) = (data.y.get(row) as usize, data.weights.get(row).min(1.0));
-                for (class, log) in logs.iter_mut().enumerate() {
-                    let which = class % whitened.len();
-                    let (x, means) = (column_of(&whitened[which], place), &whitened_means[which]);
-                    let ends = [column_of(means, class), column_of(means, label)];
-                    *log = self.log_joint(self.removal(class, label, weight), x, ends);
-                }
-                normalise(&mut logs);
-                *out = logs[label];
-            }
-            Ok(())
-        };
-        parallel::reduce(out.chunks_mut(length).enumerate(), score, drop)?;
+        let length = (NUMBERS_A_TASK / (self.centre.len() + 1)).max(16);
+        self.map_whitened((data.x, length), out, |row, out, logs: &mut Vec<f64>| {
+            let (label, weight) =
+                (data.y.get(row.index) as usize, data.weights.get(row.index).min(1.0));
+            logs.clear();
+            logs.extend((0..self.classes()).map(|class| {
+                let gaps = row.gap(class, class).zip(row.gap(class, label));
+                self.log_joint(self.removal(class, label, weight), gaps)
+            }));
+            normalise(logs);
+            out[0] = logs[label];
+        })?;
         ensure_finite(all_finite(out), data.x)
     }
 
@@ -81,26 +64,12 @@ impl Discriminant {
         Ok(())
     }
 
-    /// Columns [1, x − centre] in the coordinates of each class's Ψ, or of the one that they share.
-    fn whitened(&self, points: &Matrix) -> Result<Vec<Matrix>> {
-        let count = if matches!(self.metric, Metric::Shared { .. }) { 1 } else { self.classes() };
-        let whiten = |class| match &self.metric {
-            Metric::Diagonal(inverses) => {
-                let mut scaled = points.clone().remove_row(0);
-                linalg::scale_rows(&mut scaled, column_of(inverses, class));
-                Ok(scaled)
-            }
-            metric => linalg::product(transposed(metric.of(class)), points),
-        };
-        (0..count).map(whiten).collect()
-    }
-
     fn removal(&self, class: usize, label: usize, weight: f64) -> Removal {
         let (own, mut rest) = (self.classes[label], self.classes[class]);
         let left = (own.weight - weight).max(0.0);
         let stretch = 1.0 + weight / (own.mean_strength + left);
         let share = if class == label { 1.0 } else { self.share };
-        rest.df -= share * weight;
+        rest.rows -= share * weight;
         if class == label {
             rest.weight = left;
         }
@@ -108,20 +77,19 @@ impl Discriminant {
         Removal { rest, lost, stretch: if class == label { stretch } else { 1.0 } }
     }
 
-    /// `mean` is the class's and `own_mean` that of the row's class; all three are whitened.
-    fn log_joint(&self, removal: Removal, x: &[f64], [mean, own_mean]: [&[f64]; 2]) -> f64 {
+    /// `gaps` are the row's from the class's mean and from that of its own class, both whitened.
+    fn log_joint(&self, removal: Removal, gaps: impl Iterator<Item = (f64, f64)>) -> f64 {
         let Removal { rest, lost, stretch } = removal;
         let factor = rest.narrowing() * stretch * stretch;
         let fall = |[uu, uv, vv]: [f64; 3]| {
             let left = (1.0 - lost * vv).max(f64::EPSILON);
             left.ln() / 2.0 + rest.power() * (factor * (uu + lost * uv * uv / left)).ln_1p()
         };
-        let gaps = x.iter().zip(mean).zip(own_mean).map(|((x, mean), own)| (x - mean, x - own));
         let products = gaps.map(|(u, v)| [u * u, u * v, v * v]);
         let falls = match self.metric {
             Metric::Diagonal(_) => products.map(fall).sum(),
             _ => fall(products.fold([0.0; 3], |a, b| [a[0] + b[0], a[1] + b[1], a[2] + b[2]])),
         };
-        rest.log_peak(self.metric.parts(self.kept.len())) - falls
+        rest.log_peak(self.metric.parts(self.kept.len()).0) - falls
     }
 }

@@ -5,9 +5,10 @@
 
 use std::sync::Arc;
 
+use super::shape::{self, Powers, Shape, Shapes};
 use super::summary::ClassSummary;
 use crate::data::{Block, Dataset, Design, OwnedRows, Pass, summarise_moments};
-use crate::kernels::{GRAIN, Moments};
+use crate::kernels::{GRAIN, Moments, add_scaled};
 use crate::linear::Factor;
 use crate::{Matrix, Result, linalg, parallel};
 
@@ -17,6 +18,8 @@ const GROUP_NUMBERS: usize = 1 << 18;
 
 struct Sums {
     moments: Vec<Moments>,
+    /// Zeros for sparse rows.
+    powers: Vec<Powers>,
     gram: Option<Matrix>,
 }
 
@@ -39,6 +42,7 @@ pub fn summarise(
     for (sums, design) in sums.into_iter().zip(&designs) {
         summaries.push(sums.map(|sums| sums.finish(design, data)).transpose()?.flatten());
     }
+    shape::complete(data, &mut summaries)?;
     if factored {
         refine(data, &mut summaries)?;
     }
@@ -112,7 +116,7 @@ impl Scratch {
 impl Sums {
     fn zeros(width: usize, with_gram: bool) -> Self {
         let gram = with_gram.then(|| linalg::zeros(width, width));
-        Self { moments: vec![Moments::default(); width], gram }
+        Self { moments: vec![Moments::default(); width], powers: vec![[0.0; 2]; width], gram }
     }
 
     /// `announce` is called before the longest loop, which then hides the wait for memory.
@@ -122,20 +126,31 @@ impl Sums {
         weights: Option<&mut [f64]>,
         announce: impl FnOnce(&mut Block),
     ) {
-        if let Some(gram) = &mut self.gram {
-            own.add_moments(weights.as_deref(), &mut self.moments);
-            weights.into_iter().for_each(|weights| own.apply_weights(weights));
+        if self.gram.is_none() {
             announce(own);
-            own.add_gram(gram);
-        } else {
-            announce(own);
-            own.add_moments(weights.as_deref(), &mut self.moments);
+            return self.add_moments(own, weights.as_deref());
         }
+        self.add_moments(own, weights.as_deref());
+        weights.into_iter().for_each(|weights| own.apply_weights(weights));
+        announce(own);
+        self.gram.iter_mut().for_each(|gram| own.add_gram(gram));
+    }
+
+    fn add_moments(&mut self, own: &mut Block, weights: Option<&[f64]>) {
+        let next = own.take_upcoming();
+        match own.panel() {
+            Some(panel) => {
+                shape::add_powers(panel, weights, (&mut self.moments, &mut self.powers), &next)
+            }
+            None => own.add_moments(weights, &mut self.moments),
+        }
+        own.restore_upcoming(next);
     }
 
     fn merge((total, partial): (&mut Option<Self>, Option<Self>)) {
         match (total, partial) {
-            (Some(total), Some(Self { moments, gram })) => {
+            (Some(total), Some(Self { moments, powers, gram })) => {
+                add_scaled(total.powers.as_flattened_mut(), 1.0, powers.as_flattened());
                 total.moments.iter_mut().zip(moments).for_each(|(sum, part)| sum.merge(part));
                 if let Some((total, gram)) = total.gram.as_mut().zip(gram) {
                     linalg::add_lower(total, gram);
@@ -152,11 +167,14 @@ impl Sums {
             return if finite { Ok(None) } else { Err(data.explain_non_finite()) };
         }
         let columns = summarise_moments(&self.moments, design, data, weight)?;
-        let factor = self.gram.map_or(Ok(None), crate::linalg::accurate_cholesky)?.map(|lower| {
+        let factor = self.gram.map_or(Ok(None), linalg::accurate_cholesky)?.map(|lower| {
             let size = design.width() + 1;
             Factor::about([&design.origin[..], &[0.0]].concat(), lower.resize(size, size, 0.0))
         });
-        Ok(Some(ClassSummary { weight, columns, factor }))
+        let sums = self.moments.iter().zip(self.powers).skip(1);
+        let shapes = sums.map(|(moments, powers)| Shape::from_sums(moments, powers, weight));
+        let shapes = shapes.collect::<Option<_>>().filter(|_| !data.x.is_sparse()).map(Shapes);
+        Ok(Some(ClassSummary { weight, columns, shapes, factor }))
     }
 }
 

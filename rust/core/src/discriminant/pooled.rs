@@ -1,15 +1,16 @@
 //! Full covariances. With Aₖ the scatter of class k about the prior, and τ the rows that the guess
 //! of independent columns is worth, each class borrows a share ρ of everything else:
 //!
-//! Ψₖ = Aₖ + ρ·(τI + Σⱼ≠ₖ Aⱼ),    νₖ = d + 1 + nₖ + ρ·(τ + n − nₖ)
+//! Ψₖ = Aₖ + ρ·(τI + Σⱼ≠ₖ Aⱼ) + (1 − ρ)·rₖ·W,    rₖ = nₖ + ρ·(τ + n − nₖ)
 //!
-//! ρ = 1 is one shared covariance. The work is done in the coordinates in which that is the
-//! identity, where forming cross-products loses no digits however collinear the columns are.
+//! ρ = 1 is one shared covariance. The diagonal W allows for rare values. Every sum is taken by
+//! updating a factor, which keeps its digits however collinear the columns are.
 
-use super::columns::Columns;
+use super::columns::{Columns, with_diagonal};
 use super::evidence::{MOST_OCTAVES, Rows, best_multiple};
 use super::summary::ClassSummaries;
-use crate::{Error, Matrix, Result, linalg, parallel};
+use super::tails::Tails;
+use crate::{Matrix, Result, Vector, linalg, parallel};
 
 /// A weaker guess would let rounding decide the directions in which no class varies.
 const LEAST_OCTAVES: f64 = -50.0;
@@ -35,23 +36,48 @@ pub struct Covariances {
     /// The factor of each Ψₖ, or just one if they are the same.
     pub lowers: Vec<Matrix>,
     pub log_evidence: f64,
+    /// Rows that `log_evidence` leaves out, since nothing else needs their decomposition.
+    pub first: Option<Scatter>,
 }
 
-/// The τ that best explains these rows.
-pub fn best_strength(rows: &Rows, columns: &Columns) -> f64 {
-    let least = if columns.is_tall { LEAST_OCTAVES } else { 0.0 };
-    best_multiple(least, MOST_OCTAVES, |strength| rows.evidence(strength))
+/// Some rows, to be set beside the guess of independent columns.
+pub struct Scatter {
+    pub root: Matrix,
+    pub count: f64,
+    pub is_tall: bool,
+}
+
+impl Scatter {
+    /// The τ that best explains these rows, and their log evidence under it.
+    pub fn best_strength(&self) -> Result<(f64, f64)> {
+        let rows = Rows::beside_identity(&self.root, self.count)?;
+        let least = if self.is_tall { LEAST_OCTAVES } else { 0.0 };
+        let best = best_multiple(least, MOST_OCTAVES, |strength| rows.evidence(strength));
+        Ok((best, rows.evidence(best)))
+    }
+}
+
+/// The factor of lower·lowerᵀ + root·rootᵀ.
+pub fn absorbed(mut lower: Matrix, mut root: Matrix) -> Result<Matrix> {
+    linalg::absorb_columns(&mut lower, root.as_mut_slice())?;
+    Ok(lower)
+}
+
+/// The factor of strength·I.
+pub fn guess(size: usize, strength: f64) -> Matrix {
+    Matrix::from_diagonal_element(size, size, strength.sqrt())
 }
 
 impl<'a> Pooled<'a> {
+    /// `within` is the factor of τI + the pooled scatter, blurred over the spare rows.
     pub fn new(
         columns: &'a Columns,
         weights: &'a [f64],
-        strength: f64,
+        (strength, within): (f64, Matrix),
         pulls: Matrix,
     ) -> Result<Self> {
-        let mut lower = columns.pooled_factor(strength, weights.iter().sum())?;
-        linalg::absorb_columns(&mut lower, pulls.clone().as_mut_slice())?;
+        let others = weights.iter().map(|weight| weight.min(1.0)).sum();
+        let lower = absorbed(within, columns.blurred(pulls.clone(), others))?;
         Ok(Self { columns, weights, strength, pulls, lower })
     }
 
@@ -65,38 +91,56 @@ impl<'a> Pooled<'a> {
             share: 1.0,
             log_evidence: rows.evidence(self.strength),
             lowers: vec![self.lower],
+            first: None,
         }
     }
 
     /// Learns ρ from how well each class is predicted by the larger ones, so no row is used twice.
-    pub fn per_class(self, summaries: &ClassSummaries) -> Result<Covariances> {
+    pub fn per_class(self, summaries: &ClassSummaries, tails: &Tails) -> Result<Covariances> {
         let (mut roots, weights) = (self.roots(summaries), self.weights);
         let sizes: Vec<_> = roots.iter().map(Matrix::norm_squared).collect();
         let mut order: Vec<_> = (0..roots.len()).filter(|&class| weights[class] > 0.0).collect();
         order.sort_by(|&a, &b| {
             weights[b].total_cmp(&weights[a]).then(sizes[b].total_cmp(&sizes[a]))
         });
-        let largest = Rows::beside_identity(&roots[order[0]], weights[order[0]])?;
-        let scatters = parallel::map(&mut roots, |root| {
-            linalg::solve_lower_each(&self.lower, root.as_mut_slice())?;
-            linalg::gram(&*root)
-        })?;
-
-        let later = self.in_turn(&order, &roots, &scatters)?;
-        let score = |share: f64| later.iter().map(|rows| rows.evidence(share)).sum::<f64>();
+        let later = self.in_turn(&order, &roots)?;
+        let score = |share: f64| -> f64 {
+            later.iter().map(|rows| rows.tempered_evidence(share, tails.worth)).sum()
+        };
         let total = self.strength + weights.iter().sum::<f64>();
         let best = best_multiple(-total.log2().clamp(0.0, 40.0), 0.0, score);
         let share = if score(best) > score(1.0) + HURDLE { best } else { 1.0 };
-        let log_evidence = largest.evidence(best_strength(&largest, self.columns)) + score(share);
-        if share == 1.0 {
-            return Ok(Covariances { share, lowers: vec![self.lower], log_evidence });
+        let lowers = if share < 1.0 { self.mixed(&roots, share, tails)? } else { vec![self.lower] };
+        let (root, is_tall) = (roots.swap_remove(order[0]), self.columns.is_tall);
+        let first = Some(Scatter { root, count: weights[order[0]], is_tall });
+        let log_evidence = later.iter().map(|rows| rows.evidence(share)).sum();
+        Ok(Covariances { share, lowers, log_evidence, first })
+    }
+
+    /// The factor of each Ψₖ.
+    fn mixed(&self, roots: &[Matrix], share: f64, tails: &Tails) -> Result<Vec<Matrix>> {
+        let total = self.strength + self.weights.iter().sum::<f64>();
+        let widening = self.widening(&tails.doubts, total)?;
+        parallel::map(roots.iter().zip(self.weights), |(root, weight)| {
+            let rows = weight + share * (total - weight);
+            let own = with_diagonal(root.clone(), &(&widening * rows)) * (1.0 - share).sqrt();
+            absorbed(&self.lower * share.sqrt(), own)
+        })
+    }
+
+    /// W: each doubt, times the share of its column's variance that the other columns leave
+    /// unexplained. The whole doubt would drown a small difference between two columns.
+    fn widening(&self, doubts: &Vector, total: f64) -> Result<Vector> {
+        let mut units =
+            with_diagonal(linalg::zeros(doubts.len(), 0), &doubts.map(|d| f64::from(d > 0.0)));
+        linalg::solve_lower_each(&self.lower, units.as_mut_slice())?;
+        let mut widening = doubts.clone();
+        for (doubt, unit) in
+            widening.iter_mut().filter(|doubt| **doubt > 0.0).zip(units.column_iter())
+        {
+            *doubt /= total * unit.norm_squared();
         }
-        let lowers = parallel::map(scatters, |mut scatter| {
-            scatter *= 1.0 - share;
-            scatter.set_diagonal(&scatter.diagonal().add_scalar(share));
-            linalg::product(&self.lower, &linalg::cholesky(scatter)?.ok_or_else(Error::overflow)?)
-        })?;
-        Ok(Covariances { share, lowers, log_evidence })
+        Ok(widening)
     }
 
     /// A root of each Aₖ.
@@ -112,17 +156,18 @@ impl<'a> Pooled<'a> {
     }
 
     /// Each class but the first, beside the guess and all of those before it.
-    fn in_turn(&self, order: &[usize], roots: &[Matrix], scatters: &[Matrix]) -> Result<Vec<Rows>> {
-        let guess = linalg::gram(&linalg::invert_lower(&self.lower)?)? * self.strength;
-        let priors = order.windows(2).scan((guess, self.strength), |(prior, strength), pair| {
-            *prior += &scatters[pair[0]];
-            *strength += self.weights[pair[0]];
-            Some((pair[1], prior.clone(), *strength))
-        });
-        let whitened = linalg::log_determinant(self.lower.diagonal().iter().copied());
-        parallel::map(priors.collect::<Vec<_>>(), |(class, prior, strength)| {
-            let lower = linalg::cholesky_of_semidefinite(&prior)?;
-            let log_volume = whitened + linalg::log_determinant(lower.diagonal().iter().copied());
+    fn in_turn(&self, order: &[usize], roots: &[Matrix]) -> Result<Vec<Rows>> {
+        let mut priors: Vec<(usize, Matrix, f64)> = Vec::new();
+        for pair in order.windows(2) {
+            let (lower, strength) = match priors.last() {
+                Some((_, lower, strength)) => (lower.clone(), *strength),
+                None => (guess(self.columns.size(), self.strength), self.strength),
+            };
+            let lower = absorbed(lower, roots[pair[0]].clone())?;
+            priors.push((pair[1], lower, strength + self.weights[pair[0]]));
+        }
+        parallel::map(priors, |(class, lower, strength)| {
+            let log_volume = linalg::log_determinant(lower.diagonal().iter().copied());
             let mut root = roots[class].clone();
             linalg::solve_lower_each(&lower, root.as_mut_slice())?;
             Ok(Rows { strength, log_volume, ..Rows::beside_identity(&root, self.weights[class])? })

@@ -8,9 +8,10 @@ use std::sync::Arc;
 
 use super::columns::Columns;
 use super::density::{Class, Metric};
-use super::evidence::{MOST_OCTAVES, Rows, best_multiple, evidence_by_column};
-use super::pooled::{Pooled, best_strength};
+use super::evidence::{MOST_OCTAVES, best_multiple, evidence_by_column};
+use super::pooled::{Pooled, Scatter, absorbed, guess};
 use super::summary::ClassSummaries;
+use super::tails::Tails;
 use crate::data::ensure_counted;
 use crate::{Error, Matrix, Result, Vector, ensure, linalg};
 
@@ -32,17 +33,22 @@ pub struct Discriminant {
     pub(super) metric: Metric,
     /// The share of the other classes' rows that each covariance borrows.
     pub share: f64,
-    /// Of the rows and their labels together.
-    pub log_evidence: f64,
+    /// Whether the covariances are known to be one, rather than found to be alike.
+    pub(super) is_shared: bool,
+    /// Of all but `first`.
+    log_evidence: f64,
+    first: Option<Scatter>,
 }
 
 /// What the choice of covariance decides.
-struct Shapes {
+struct Learned {
     mean_strength: f64,
     share: f64,
-    degrees_of_freedom: Vec<f64>,
+    /// The rows that each Ψ sums.
+    rows: Vec<f64>,
     metric: Metric,
     log_evidence: f64,
+    first: Option<Scatter>,
 }
 
 impl Discriminant {
@@ -56,22 +62,25 @@ impl Discriminant {
         ensure_counted(summaries.seen().count())?;
         ensure!(summaries.factored || !is_full, "the summaries serve only a diagonal covariance");
         let columns = Columns::new(&summaries, factors, is_full)?;
-        let shapes = match is_full && columns.size() > 0 {
-            true => full(&summaries, &columns, &weights, covariance)?,
+        let tails = Tails::new(&summaries, &columns);
+        let learned = match is_full && columns.size() > 0 {
+            true => full(&summaries, &columns, &weights, (covariance, &tails))?,
             false => diagonal(&summaries, &columns, &weights),
         };
-        let Shapes { mean_strength, share, degrees_of_freedom, metric, mut log_evidence } = shapes;
+        let Learned { mean_strength, share, rows, metric, mut log_evidence, first } = learned;
         let (total, count) = (weights.iter().sum::<f64>(), weights.len() as f64);
         log_evidence += libm::lgamma(count) - libm::lgamma(total + count);
         log_evidence -= total * columns.scales.iter().map(|scale| scale.ln()).sum::<f64>();
         let mut classes = Vec::new();
-        for (index, (&weight, df)) in weights.iter().zip(degrees_of_freedom).enumerate() {
+        for (index, (&weight, rows)) in weights.iter().zip(rows).enumerate() {
             let shrinkage = columns.size() as f64 / 2.0 * (weight / mean_strength).ln_1p();
             log_evidence += libm::lgamma(weight + 1.0) - shrinkage;
             classes.push(Class {
                 weight,
                 mean_strength,
-                df,
+                rows,
+                heaviness: (1.0 - tails.worth) / 2.0,
+                size: metric.parts(columns.size()).1,
                 log_volume: metric.log_volume(index, &columns.kept),
             });
         }
@@ -80,7 +89,30 @@ impl Discriminant {
         }
         let offsets = offsets(&columns, &weights, mean_strength);
         let Columns { centre, kept, .. } = columns;
-        Ok(Self { summaries, centre, kept, offsets, classes, metric, share, log_evidence })
+        let is_shared = covariance == Covariance::Shared;
+        Ok(Self {
+            summaries,
+            centre,
+            kept,
+            offsets,
+            classes,
+            metric,
+            share,
+            is_shared,
+            log_evidence,
+            first,
+        })
+    }
+
+    /// Of the rows and their labels together, were the rows Gaussian.
+    pub fn log_evidence(&self) -> Result<f64> {
+        let first = self.first.as_ref().map(Scatter::best_strength).transpose()?;
+        Ok(self.log_evidence + first.map_or(0.0, |(_, evidence)| evidence))
+    }
+
+    /// The degrees of freedom of a row given its class's mean and covariance.
+    pub fn tail_df(&self) -> f64 {
+        2.0 + self.classes[0].heaviness.recip()
     }
 
     pub fn classes(&self) -> usize {
@@ -89,8 +121,8 @@ impl Discriminant {
 
     /// The class's rows, the rows that its mean is worth, and ν.
     pub fn counts(&self, class: usize) -> (f64, f64, f64) {
-        let Class { weight, mean_strength, df, .. } = self.classes[class];
-        (weight, mean_strength + weight, df)
+        let class = self.classes[class];
+        (class.weight, class.mean_strength + class.weight, class.df())
     }
 
     /// The class's posterior mean, in the kept columns.
@@ -98,9 +130,9 @@ impl Discriminant {
         (&self.centre + self.offsets.column(class)).select_rows(&self.kept)
     }
 
-    /// The class's Ψ in the kept columns; if that is diagonal, its diagonal as one column.
+    /// The class's ηΨ in the kept columns; if that is diagonal, its diagonal as one column.
     pub fn scale(&self, class: usize) -> Result<Matrix> {
-        let scale = self.metric.scale(class, &self.kept)?;
+        let scale = self.metric.scale(class, &self.kept)? * self.classes[class].worth();
         crate::posterior::all_finite(scale.as_slice()).then_some(scale).ok_or_else(Error::overflow)
     }
 }
@@ -109,26 +141,28 @@ fn full(
     summaries: &ClassSummaries,
     columns: &Columns,
     weights: &[f64],
-    covariance: Covariance,
-) -> Result<Shapes> {
+    (covariance, tails): (Covariance, &Tails),
+) -> Result<Learned> {
     let (spare, total) = (columns.spare, weights.iter().sum::<f64>());
-    let within = Rows::beside_identity(&columns.blurred(columns.within.clone(), spare), spare)?;
-    let strength = best_strength(&within, columns);
+    let root = columns.blurred(columns.within.clone(), spare);
+    let within = Scatter { root, count: spare, is_tall: columns.is_tall };
+    let (strength, _) = within.best_strength()?;
+    let lower = absorbed(guess(columns.size(), strength), within.root)?;
     let mut gaps = columns.gaps.clone();
-    linalg::solve_lower_each(&columns.pooled_factor(strength, spare)?, gaps.as_mut_slice())?;
+    linalg::solve_lower_each(&lower, gaps.as_mut_slice())?;
     let mean_strength = mean_strength(&(gaps * (strength + spare).sqrt()), weights);
 
-    let pooled = Pooled::new(columns, weights, strength, pulls(columns, weights, mean_strength))?;
+    let pooled =
+        Pooled::new(columns, weights, (strength, lower), pulls(columns, weights, mean_strength))?;
     let found = match covariance {
         Covariance::Shared => pooled.shared(),
-        _ => pooled.per_class(summaries)?,
+        _ => pooled.per_class(summaries, tails)?,
     };
-    let (share, least) = (found.share, columns.size() as f64 + 1.0);
-    let df = |weight: &f64| least + weight + share * (strength + total - weight);
-    Ok(Shapes {
+    let share = found.share;
+    Ok(Learned {
         mean_strength,
         share,
-        degrees_of_freedom: weights.iter().map(df).collect(),
+        rows: weights.iter().map(|weight| weight + share * (strength + total - weight)).collect(),
         metric: Metric::full(
             found.lowers,
             columns,
@@ -136,10 +170,11 @@ fn full(
             total,
         )?,
         log_evidence: found.log_evidence,
+        first: found.first,
     })
 }
 
-fn diagonal(summaries: &ClassSummaries, columns: &Columns, weights: &[f64]) -> Shapes {
+fn diagonal(summaries: &ClassSummaries, columns: &Columns, weights: &[f64]) -> Learned {
     let mean_strength = mean_strength(&columns.gaps, weights);
     let mut squares = pulls(columns, weights, mean_strength).map(|pull| pull * pull);
     for (class, summary) in summaries.classes.iter().enumerate() {
@@ -154,12 +189,13 @@ fn diagonal(summaries: &ClassSummaries, columns: &Columns, weights: &[f64]) -> S
         (0..weights.len()).map(|k| evidence_by_column(of_class(k), weights[k], strength)).sum()
     };
     let strength = best_multiple(0.0, MOST_OCTAVES, score);
-    Shapes {
+    Learned {
         mean_strength,
         share: 0.0,
-        degrees_of_freedom: weights.iter().map(|weight| 2.0 + strength + weight).collect(),
+        rows: weights.iter().map(|weight| strength + weight).collect(),
         metric: Metric::diagonal(&squares.add_scalar(strength), columns),
         log_evidence: score(strength),
+        first: None,
     }
 }
 

@@ -75,7 +75,7 @@ impl Discriminant {
     }
 
     fn run(&self, pass: Pass, decay: &Decay, output: Output, out: &mut [f64]) -> Result<()> {
-        let (parts, finite) = (self.metric.parts(self.kept.len()), AtomicBool::new(true));
+        let (parts, finite) = (self.metric.parts(self.kept.len()).0, AtomicBool::new(true));
         let peaks: Vec<_> = self.classes.iter().map(|class| class.log_peak(parts)).collect();
         pass.map_rows([out], |block, [out], (logs, scratch): &mut (Panel, Panel)| {
             logs.reshape(block.rows(), peaks.len());

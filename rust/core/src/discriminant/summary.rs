@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::shape::{Shape, Shapes};
 use crate::data::{ColumnSummary, Dataset, Spread};
 use crate::linear::Factor;
 use crate::stored::{Array, Stored};
@@ -24,6 +25,8 @@ pub(super) struct ClassSummary {
     pub weight: f64,
     #[serde(with = "crate::stored")]
     pub columns: Vec<ColumnSummary>,
+    /// `None` if some rows were saved without them. The class is then taken to be Gaussian.
+    pub shapes: Option<Shapes>,
     /// Its y is zero.
     pub factor: Option<Factor>,
 }
@@ -118,19 +121,31 @@ impl ClassSummary {
         other.add_columns_to(&mut columns, self.weight);
         let factors = self.factor.clone().zip(other.factor.as_ref());
         let factor = factors.map(|(own, other)| own.merged(other)).transpose()?;
-        Ok(Self { weight: self.weight + other.weight, columns, factor })
+        let shapes = self.shaped().zip(other.shaped()).map(|(own, other)| {
+            let both = own.zip(other).zip(&columns);
+            Shapes(both.map(|(both, union)| Shape::merged(both.into(), union.spread)).collect())
+        });
+        Ok(Self { weight: self.weight + other.weight, columns, shapes, factor })
+    }
+
+    fn shaped(&self) -> Option<impl Iterator<Item = (Shape, Spread, f64)>> {
+        let shapes = self.shapes.as_ref()?.0.iter().zip(&self.columns);
+        Some(shapes.map(|(shape, column)| (*shape, column.spread, self.weight)))
     }
 
     fn rearranged(&self, sources: &[Option<usize>]) -> Result<Self> {
         let zeros = ColumnSummary { two_valued: true, ..Default::default() };
         let columns = sources.iter().map(|source| source.map_or(zeros, |at| self.columns[at]));
         let factor = self.factor.as_ref().map(|factor| factor.rearranged(sources)).transpose()?;
-        Ok(Self { weight: self.weight, columns: columns.collect(), factor })
+        let shapes = self.shapes.as_ref().map(|Shapes(own)| {
+            Shapes(sources.iter().map(|at| at.map_or(Shape::default(), |at| own[at])).collect())
+        });
+        Ok(Self { weight: self.weight, columns: columns.collect(), shapes, factor })
     }
 }
 
 fn ensure_room_for(classes: usize, columns: usize, factored: bool) -> Result<()> {
-    let each = (columns as f64 + 2.0) * if factored { columns as f64 + 8.0 } else { 8.0 };
+    let each = (columns as f64 + 2.0) * if factored { columns as f64 + 10.0 } else { 10.0 };
     ensure_room((3.0 * classes as f64 + 6.0) * each, || {
         let hint = if factored { " (far less with covariance=\"diagonal\")" } else { "" };
         format!("a fit of {classes} classes and {columns} columns{hint}")

@@ -8,7 +8,7 @@ mod driver;
 mod hidden;
 mod pairs;
 mod prior;
-mod random;
+pub(crate) mod random;
 mod ridge;
 mod shrinkage;
 mod spike_slab;

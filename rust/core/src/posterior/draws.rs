@@ -165,7 +165,7 @@ fn each_product<S: Default>(
 }
 
 /// Interpolates between order statistics, as NumPy does.
-fn quantile(values: &mut [f64], probability: f64) -> f64 {
+pub(crate) fn quantile(values: &mut [f64], probability: f64) -> f64 {
     let place = probability * (values.len() - 1) as f64;
     let (_, &mut below, above) = values.select_nth_unstable_by(place as usize, f64::total_cmp);
     below + place.fract() * (above.iter().copied().reduce(f64::min).unwrap_or(below) - below)

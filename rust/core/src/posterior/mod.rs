@@ -10,6 +10,7 @@ mod leave_out;
 mod mixture;
 
 pub use draws::Draws;
+pub(crate) use draws::quantile;
 pub(crate) use dual::{DualCovariance, Explained};
 pub(crate) use gaussian::Covariance;
 pub use gaussian::Gaussian;
