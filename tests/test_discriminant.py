@@ -253,3 +253,12 @@ def test_threads_change_no_bit(covariance):
             model = Discriminant(covariance=covariance).fit(X, y)
             results.append(np.append(model.predict_proba(X), model.log_evidence_))
     assert_array_equal(*results)
+
+
+@pytest.mark.parametrize("collinearity", [1.0, 1e-3])
+def test_many_columns_equal_the_reference(collinearity):
+    """There factors and spectra come from cross-products, unless those would lose digits."""
+    X, y = clouds((300, 40), columns=131)
+    X[:, 1] = X[:, 0] + collinearity * X[:, 1]
+    twin = reference.BayesianDiscriminantAnalysis().fit(X, y)
+    assert_same_answers(Discriminant().fit(X, y), twin, X[:20], 1e-7)

@@ -3,6 +3,7 @@
 //! A Gaussian would give a class in which a dummy is always 0 an unbounded density there. So a value
 //! of a discrete column stands for an interval, whose variance, the blur, is added for every row.
 
+use std::mem::take;
 use std::ops::Range;
 
 use super::summary::{ClassSummaries, ClassSummary};
@@ -63,11 +64,14 @@ impl Columns {
         let (scales, blur): (Vec<_>, Vec<_>) =
             kept.iter().map(|&j| scale_and_blur(summaries, j, &overall[j], spare)).unzip();
         let (scales, blur) = (scales.into(), blur.into());
-        let columns = Self { centre, overall, kept, scales, blur, gaps, within, spare, is_tall };
-        let used = (0..columns.within.ncols()).filter(|&j| columns.within[(j, j)] != 0.0);
-        let within =
-            columns.standardised(&columns.within.select_columns(&used.collect::<Vec<_>>()));
-        Ok(Self { gaps: columns.standardised(&columns.gaps), within, ..columns })
+        let mut columns =
+            Self { centre, overall, kept, scales, blur, gaps, within, spare, is_tall };
+        let (within, gaps) = (used_columns(take(&mut columns.within)), take(&mut columns.gaps));
+        Ok(Self {
+            gaps: columns.standardised(gaps),
+            within: columns.standardised(within),
+            ..columns
+        })
     }
 
     pub fn size(&self) -> usize {
@@ -75,8 +79,9 @@ impl Columns {
     }
 
     /// The kept rows of a matrix that has one for each column of X, in units of the scales.
-    pub fn standardised(&self, matrix: &Matrix) -> Matrix {
-        let mut kept = matrix.select_rows(&self.kept);
+    pub fn standardised(&self, matrix: Matrix) -> Matrix {
+        let is_whole = self.size() == matrix.nrows();
+        let mut kept = if is_whole { matrix } else { matrix.select_rows(&self.kept) };
         linalg::scale_rows(&mut kept, self.scales.map(f64::recip).as_slice());
         kept
     }
@@ -129,12 +134,19 @@ fn centre_and_gaps(summaries: &ClassSummaries, weights: &[f64]) -> (Vector, Matr
 }
 
 fn pooled_root(summaries: &ClassSummaries) -> Result<Matrix> {
-    let mut lower = linalg::zeros(summaries.columns, summaries.columns);
-    for class in summaries.seen() {
+    let mut classes = summaries.seen();
+    let mut lower = classes.next().map(ClassSummary::lower).unwrap_or_default();
+    for class in classes {
         linalg::absorb_columns(&mut lower, class.root().as_mut_slice())?;
         parallel::check_interrupt()?;
     }
     Ok(lower)
+}
+
+/// The columns of a factor that are not zero.
+pub fn used_columns(lower: Matrix) -> Matrix {
+    let used: Vec<_> = (0..lower.ncols()).filter(|&j| lower[(j, j)] != 0.0).collect();
+    if used.len() == lower.ncols() { lower } else { lower.select_columns(&used) }
 }
 
 /// The columns that over all the rows are, to rounding, combinations of earlier ones.

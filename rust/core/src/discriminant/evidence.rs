@@ -2,11 +2,11 @@
 //!
 //! log Γ_d((ν + n)/2) − log Γ_d(ν/2) − (n/2)·log|πΨ| − ((ν + n)/2)·log|I + Ψ⁻¹S|
 //!
-//! Once the eigenvalues of Ψ⁻¹S are known, any multiple of the prior costs O(d).
+//! Once the spectrum of Ψ⁻¹S is known, any multiple of the prior costs O(d).
 
 use std::f64::consts::PI;
 
-use crate::Matrix;
+use super::spectrum::Spectrum;
 
 /// Grid points in an octave. A grid gives the same choice however the rows were summed.
 const STEPS: f64 = 8.0;
@@ -21,17 +21,11 @@ pub struct Rows {
     pub strength: f64,
     /// log|Ψ|
     pub log_volume: f64,
-    /// Those of Ψ⁻¹S; zeros may be left out.
-    pub eigenvalues: Vec<f64>,
+    /// That of Ψ⁻¹S.
+    pub spectrum: Spectrum,
 }
 
 impl Rows {
-    /// Rows with this root of their scatter, beside the identity as the guess of one row.
-    pub fn beside_identity(root: &Matrix, count: f64) -> crate::Result<Self> {
-        let eigenvalues = crate::linalg::squared_singular_values(root)?;
-        Ok(Self { size: root.nrows(), count, strength: 1.0, log_volume: 0.0, eigenvalues })
-    }
-
     /// The log evidence when both λ and Ψ are multiplied by `multiple`.
     pub fn evidence(&self, multiple: f64) -> f64 {
         self.tempered_evidence(multiple, 1.0)
@@ -42,7 +36,7 @@ impl Rows {
         let (size, half) = (self.size as f64, worth * self.count / 2.0);
         let before = (size + 1.0 + worth * multiple * self.strength) / 2.0;
         let gammas: f64 = (0..self.size).map(|j| log_rise(before - j as f64 / 2.0, half)).sum();
-        let growth = log_growth(&self.eigenvalues, multiple);
+        let growth = self.spectrum.log_growth(multiple);
         gammas - half * (self.log_volume + size * (PI * multiple).ln()) - (before + half) * growth
     }
 }
@@ -51,11 +45,8 @@ impl Rows {
 pub fn evidence_by_column(squares: &[f64], count: f64, strength: f64) -> f64 {
     let (before, half) = (1.0 + strength / 2.0, count / 2.0);
     let each = log_rise(before, half) - half * (PI * strength).ln();
-    squares.len() as f64 * each - (before + half) * log_growth(squares, strength)
-}
-
-fn log_growth(values: &[f64], multiple: f64) -> f64 {
-    values.iter().map(|value| (value / multiple).ln_1p()).sum()
+    let growth: f64 = squares.iter().map(|square| (square / strength).ln_1p()).sum();
+    squares.len() as f64 * each - (before + half) * growth
 }
 
 /// The multiple, between these powers of two, that has the best score.

@@ -17,6 +17,7 @@ mod posterior;
 mod predict;
 mod product;
 mod shape;
+mod spectrum;
 mod summary;
 mod tails;
 mod whiten;

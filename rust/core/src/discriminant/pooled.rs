@@ -8,6 +8,7 @@
 
 use super::columns::{Columns, with_diagonal};
 use super::evidence::{MOST_OCTAVES, Rows, best_multiple};
+use super::spectrum::Spectrum;
 use super::summary::ClassSummaries;
 use super::tails::Tails;
 use crate::{Matrix, Result, Vector, linalg, parallel};
@@ -50,8 +51,9 @@ pub struct Scatter {
 impl Scatter {
     /// The τ that best explains these rows, and their log evidence under it.
     pub fn best_strength(&self) -> Result<(f64, f64)> {
-        let rows = Rows::beside_identity(&self.root, self.count)?;
         let least = if self.is_tall { LEAST_OCTAVES } else { 0.0 };
+        let (size, spectrum) = (self.root.nrows(), Spectrum::of_root(&self.root, least.exp2())?);
+        let rows = Rows { size, count: self.count, strength: 1.0, log_volume: 0.0, spectrum };
         let best = best_multiple(least, MOST_OCTAVES, |strength| rows.evidence(strength));
         Ok((best, rows.evidence(best)))
     }
@@ -85,8 +87,8 @@ impl<'a> Pooled<'a> {
         let (size, count) = (self.columns.size(), self.weights.iter().sum());
         let growth = |pivot: &f64| pivot * pivot - self.strength;
         // Only the product of these with 1 added matters, so the pivots serve as eigenvalues.
-        let eigenvalues = self.lower.diagonal().iter().map(growth).collect();
-        let rows = Rows { size, count, strength: 1.0, log_volume: 0.0, eigenvalues };
+        let spectrum = Spectrum::of_eigenvalues(self.lower.diagonal().iter().map(growth));
+        let rows = Rows { size, count, strength: 1.0, log_volume: 0.0, spectrum };
         Covariances {
             share: 1.0,
             log_evidence: rows.evidence(self.strength),
@@ -103,12 +105,12 @@ impl<'a> Pooled<'a> {
         order.sort_by(|&a, &b| {
             weights[b].total_cmp(&weights[a]).then(sizes[b].total_cmp(&sizes[a]))
         });
-        let later = self.in_turn(&order, &roots)?;
+        let least = -(self.strength + weights.iter().sum::<f64>()).log2().clamp(0.0, 40.0);
+        let later = self.in_turn(&order, &roots, least.exp2())?;
         let score = |share: f64| -> f64 {
             later.iter().map(|rows| rows.tempered_evidence(share, tails.worth)).sum()
         };
-        let total = self.strength + weights.iter().sum::<f64>();
-        let best = best_multiple(-total.log2().clamp(0.0, 40.0), 0.0, score);
+        let best = best_multiple(least, 0.0, score);
         let share = if score(best) > score(1.0) + HURDLE { best } else { 1.0 };
         let lowers = if share < 1.0 { self.mixed(&roots, share, tails)? } else { vec![self.lower] };
         let (root, is_tall) = (roots.swap_remove(order[0]), self.columns.is_tall);
@@ -148,7 +150,7 @@ impl<'a> Pooled<'a> {
         let mut roots = vec![linalg::zeros(self.columns.size(), 0); self.weights.len()];
         for (class, summary) in summaries.classes.iter().enumerate() {
             let Some(summary) = summary else { continue };
-            let own = self.columns.standardised(&summary.root());
+            let own = self.columns.standardised(summary.root());
             roots[class] = self.columns.blurred(own, summary.weight).insert_column(0, 0.0);
             roots[class].set_column(0, &self.pulls.column(class));
         }
@@ -156,7 +158,7 @@ impl<'a> Pooled<'a> {
     }
 
     /// Each class but the first, beside the guess and all of those before it.
-    fn in_turn(&self, order: &[usize], roots: &[Matrix]) -> Result<Vec<Rows>> {
+    fn in_turn(&self, order: &[usize], roots: &[Matrix], least_share: f64) -> Result<Vec<Rows>> {
         let mut priors: Vec<(usize, Matrix, f64)> = Vec::new();
         for pair in order.windows(2) {
             let (lower, strength) = match priors.last() {
@@ -170,7 +172,8 @@ impl<'a> Pooled<'a> {
             let log_volume = linalg::log_determinant(lower.diagonal().iter().copied());
             let mut root = roots[class].clone();
             linalg::solve_lower_each(&lower, root.as_mut_slice())?;
-            Ok(Rows { strength, log_volume, ..Rows::beside_identity(&root, self.weights[class])? })
+            let (size, spectrum) = (root.nrows(), Spectrum::of_root(&root, least_share)?);
+            Ok(Rows { size, count: self.weights[class], strength, log_volume, spectrum })
         })
     }
 }

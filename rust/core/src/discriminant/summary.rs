@@ -9,7 +9,7 @@ use super::shape::{Shape, Shapes};
 use crate::data::{ColumnSummary, Dataset, Spread};
 use crate::linear::Factor;
 use crate::stored::{Array, Stored};
-use crate::{Matrix, Result, Vector, ensure, ensure_room};
+use crate::{Matrix, Result, Vector, ensure, ensure_room, linalg};
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct ClassSummaries {
@@ -102,12 +102,15 @@ impl ClassSummary {
         self.weight * self.columns[column].spread.deviation.powi(2)
     }
 
-    /// R, with RRᵀ the scatter about the mean. It has no column of zeros, so few for few rows.
-    pub fn root(&self) -> Matrix {
+    /// The factor of the scatter about the mean.
+    pub fn lower(&self) -> Matrix {
         let lower = self.factor.as_ref().map(|factor| factor.about_centre(true).1);
-        let (lower, size) = (lower.unwrap_or_default(), self.columns.len());
-        let used: Vec<_> = (0..size).filter(|&index| lower[(index, index)] != 0.0).collect();
-        lower.rows(0, size).select_columns(&used)
+        linalg::block(&lower.unwrap_or_default(), 0..self.columns.len())
+    }
+
+    /// The same without its columns of zeros, so with few for few rows.
+    pub fn root(&self) -> Matrix {
+        super::columns::used_columns(self.lower())
     }
 
     fn add_columns_to(&self, columns: &mut [ColumnSummary], their_weight: f64) {
