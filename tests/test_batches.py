@@ -352,6 +352,6 @@ def test_the_bar_counts_rows_and_passes(capsys):
 def test_statistics_of_factors_with_many_levels(levels):
     X, y = towns(1000, levels=levels)
     design = pd.get_dummies(X.astype({"owner": "category"}), dtype=float)
-    means, deviations = summarise(X, y)._summary.moments()
-    assert_allclose(means, design.mean(), atol=1e-12)
-    assert_allclose(deviations, design.std(ddof=0), atol=1e-12)
+    summary = summarise(X, y)._summary
+    for intercept, scales in [(True, design.std(ddof=0)), (False, np.sqrt((design**2).mean()))]:
+        assert_allclose(summary.scales(intercept), scales.replace(0, 1), atol=1e-12)

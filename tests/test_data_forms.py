@@ -97,6 +97,41 @@ def test_other_dtypes(estimator, dtype, form):
     assert_allclose(model.fit(rows, y).predict_interval(rows), expected.predict_interval(X * 1.0))
 
 
+@pytest.mark.parametrize("dtype", [np.float64, np.float32, np.int64, np.int32, np.uint8, bool])
+@pytest.mark.parametrize("shape", [(1, 5), (19, 1), (40, 3), (2_100, 13), (30_000, 21)])
+def test_predictions_have_the_same_bits_in_every_dense_layout(dtype, shape):
+    model = bf.BayesianRidge()
+    model.fit(*data_for(model, 60, shape[1]))
+    X = np.random.default_rng(0).integers(0, 4, shape).astype(dtype)
+    padded = np.full((2 * shape[0], shape[1] + 3), np.nan if X.dtype.kind == "f" else 1, dtype)
+    padded[::2, 1:-2] = X
+    expected = model.predict(X.astype(float), return_std=True)
+    assert_allclose(expected[0], X @ model.coef_ + model.intercept_, atol=1e-12)
+    for rows in (X, np.asfortranarray(X), padded[::2, 1:-2], pd.DataFrame(X + 0)):
+        assert np.array_equal(model.predict(rows, return_std=True), expected)
+        assert np.array_equal(model.predict(rows), model.predict(X.astype(float)))
+
+
+@LIBRARIES
+@pytest.mark.parametrize("rows", [50, 10_000])
+def test_frames_of_mixed_numbers_keep_their_digits_and_names(library, rows):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(
+        {
+            "time": 1_700_000_000 + rng.integers(0, 50, rows, np.int32),
+            "size": rng.normal(size=rows).astype(np.float32),
+            "count": rng.integers(0, 9, rows, np.uint8),
+        }
+    )
+    X = frame.to_numpy(float)
+    y = X.sum(axis=1) + rng.normal(size=rows)
+    model = bf.BayesianLinearRegression().fit(library(frame), y)
+    assert_allclose(model.coef_, bf.BayesianLinearRegression().fit(X, y).coef_, rtol=1e-12)
+    frame.loc[7, "size"] = np.nan
+    with pytest.raises(ValueError, match=r"(?=.*column 'size')(?=.*row 7)(?=.*NaN)"):
+        model.predict(library(frame))
+
+
 @pytest.mark.parametrize("estimator", ESTIMATORS)
 def test_memory_maps_and_vector_forms(estimator, tmp_path):
     model = estimator()

@@ -70,6 +70,9 @@ def dense(matrix):
         return rows.toarray()
     if not isinstance(matrix, Columns):
         return readable(matrix).astype(float)
+    if isinstance(matrix.columns, np.ndarray):
+        assert matrix.columns.shape == (matrix.n_rows, len(matrix.names))
+        return dense(matrix.columns)
     blocks = []
     for chunks, n_indicators in matrix.columns:
         values = np.concatenate([readable(chunk) for chunk in chunks])[:, None]
@@ -310,18 +313,20 @@ def test_zero_rows_pass_through(frame):
         assert learn(empty)[1].n_rows == 0
 
 
-def test_frames_are_not_copied():
-    first, second = np.arange(100.0), np.arange(50.0)
+def test_large_frames_are_not_copied():
+    first, second = np.arange(10_000.0), np.arange(50.0)
     chunked = pa.table({"a": pa.chunked_array([first, second])})
     for X, buffers in [
-        (pd.DataFrame({"a": first}, copy=False), [first]),
+        (pd.DataFrame({"a": first, "b": -first}, copy=False), [first]),
         (pd.DataFrame({"a": pd.arrays.FloatingArray(first, first < 0)}, copy=False), [first]),
         (chunked, [first, second]),
         (chunked.to_pandas(types_mapper=pd.ArrowDtype), [first, second]),
         (pl.from_arrow(chunked, rechunk=False), [first, second]),
     ]:
-        [(chunks, _)] = learn(X)[1].columns
+        chunks, _ = learn(X)[1].columns[0]
         assert all(np.shares_memory(*pair) for pair in zip(chunks, buffers, strict=True))
+    block = np.ones((10_000, 3))
+    assert np.shares_memory(learn(pd.DataFrame(block, copy=False))[1].columns, block)
 
 
 def test_state_survives_json():

@@ -13,6 +13,9 @@ from time import perf_counter, sleep
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
+import polars as pl
+from scipy import sparse
 from scipy.special import expit
 from sklearn import datasets, linear_model
 from sklearn.base import is_classifier
@@ -27,13 +30,21 @@ from benches.timing import timed
 TITLE = "Every call, on inputs that nothing was tuned to"
 SHAPES = [(30, 3), (300, 1), (1_000, 7), (8_000, 33), (12_000, 130), (3_000, 1_000), (10**7, 3)]
 KINDS = ["correlated", "badly scaled", "one-hot", "collinear", "rare events", "weights"]
+FORMS = {
+    "pandas": lambda X: pd.DataFrame(X).add_prefix("x"),
+    "polars": pl.DataFrame,
+    "Fortran order": np.asfortranarray,
+    "a slice": lambda X: np.hstack([X, X])[:, : X.shape[1]],
+    "integers": lambda X: (10 * X).astype(int),
+    "CSR": lambda X: sparse.csr_array(X * (X > 1.3)),
+}
 MOST_PREDICTED, BUDGET_SECONDS = 20_000, 0.02
 BLAS_SPIN_SECONDS = 0.12  # for so long after a rival's call, its threads keep the cores busy
 
 
 class Input(NamedTuple):
     name: str
-    X: Array
+    X: Any
     y: Array
     labels: Array
     weights: Array | None = None
@@ -111,7 +122,7 @@ def timings() -> Iterator[Timing]:
 
 
 def _time_model(name: str, model: Model, data: Input, path: Path) -> Iterator[Timing]:
-    affordable = len(data.X) * data.X.shape[1] ** 2 <= model.most_work
+    affordable = len(data.y) * data.X.shape[1] ** 2 <= model.most_work
     rivals = list(model.rivals) if affordable else []
     calls = _calls(model.ours, data, path)
     sleep(BLAS_SPIN_SECONDS)
@@ -121,7 +132,7 @@ def _time_model(name: str, model: Model, data: Input, path: Path) -> Iterator[Ti
         for rival in tuple(rivals):
             try:
                 theirs.append(_best(run, rival))
-            except (AttributeError, TypeError, np.linalg.LinAlgError):  # it cannot do this
+            except (AttributeError, TypeError, ValueError):  # it cannot do this
                 if call == "fit":
                     rivals.remove(rival)
         yield Timing(f"{name}: {call}", data.name, ours, min(theirs, default=None))
@@ -149,7 +160,7 @@ def _calls(ours: Any, data: Input, path: Path) -> dict[str, Callable[[Any], Any]
         calls["predict_interval"] = lambda model: model.predict_interval(new)
         calls["summary"] = lambda model: str(model.posterior_.summary())
     calls["10 draws of y"] = lambda model: model.sample_y(new, 10, 0)
-    if len(X) <= (1_000 if is_sampled else MOST_PREDICTED):
+    if len(y) <= (1_000 if is_sampled else MOST_PREDICTED):
         calls["loo"] = lambda model: model.loo(X, y, **weights)
     calls["save and load"] = lambda model: (model.save(path), bf.load(path))
     return calls
@@ -168,6 +179,9 @@ def _inputs() -> Iterator[Input]:
         yield _simulated("independent", rows, columns)
     for kind in KINDS:
         yield _simulated(kind, 20_000, 33)
+    plain = _simulated("independent", 5_000, 70)
+    for name, form in FORMS.items():
+        yield plain._replace(name=f"{plain.name}, {name}", X=form(plain.X))
     X, y = datasets.load_diabetes(return_X_y=True, scaled=False)
     yield Input("diabetes", X, y, y > 140)
     X, labels = datasets.load_breast_cancer(return_X_y=True)

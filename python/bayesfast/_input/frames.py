@@ -12,12 +12,15 @@ import narwhals.stable.v2 as nw
 from narwhals import dependencies
 
 from .column import Column
+from .matrix import Array
 
 
 class Frame(NamedTuple):
     native: Any
     labels: list[Any]
     reader: Callable[[Any, list[str]], list[Column]]
+    # The frame as one array, if it holds only numbers and that is quicker than its columns.
+    whole_reader: Callable[[Any], Array | None] = lambda _: None
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -25,6 +28,9 @@ class Frame(NamedTuple):
 
     def read_columns(self, places: list[str]) -> list[Column]:
         return self.reader(self.native, places)
+
+    def read_whole(self) -> Array | None:
+        return self.whole_reader(self.native)
 
 
 def unwrap_model_matrix(data: Any) -> tuple[Any, list[str] | None]:
@@ -45,11 +51,11 @@ def as_frame(data: Any, name: str) -> Frame | None:
     if dependencies.is_pandas_dataframe(data):
         from . import from_pandas
 
-        return Frame(data, data.columns.tolist(), from_pandas.read_columns)
+        return Frame(data, data.columns.tolist(), from_pandas.read_columns, from_pandas.read_whole)
     if dependencies.is_polars_dataframe(data):
         from . import from_polars
 
-        return Frame(data, data.columns, from_polars.read_columns)
+        return Frame(data, data.columns, from_polars.read_columns, from_polars.read_whole)
     if _is_arrow(data, "Table", "RecordBatch"):
         from . import from_arrow
 

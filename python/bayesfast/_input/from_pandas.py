@@ -4,27 +4,33 @@ import numpy as np
 import pandas as pd
 
 from . import errors
-from .arrays import as_numbers
+from .arrays import aligned, as_numbers
 from .column import Categories, Column, Numbers, SparseNumbers, read_objects
-from .matrix import CORE_DTYPES, Array
+from .matrix import CORE_DTYPES, MOST_VALUES_TO_COPY, Array
 
+_NUMBER_TYPES = CORE_DTYPES - {np.dtype(bool)}
 # Up to here, copying a whole frame is quicker than having pandas build a Series for each column.
-_MOST_ROWS_TO_COPY = 64
+_MOST_ROWS_TO_COPY = 8192
+
+
+def read_whole(frame: pd.DataFrame) -> Array | None:
+    dtypes = {dtype if isinstance(dtype, np.dtype) else None for dtype in frame.dtypes.tolist()}
+    if not dtypes <= _NUMBER_TYPES:
+        return None
+    is_small = len(frame) <= _MOST_ROWS_TO_COPY and frame.size <= MOST_VALUES_TO_COPY
+    if is_small or (len(dtypes) == 1 and _is_one_array(frame.iloc[:1])):
+        return aligned(frame.to_numpy())
+    return None
+
+
+def _is_one_array(head: pd.DataFrame) -> bool:
+    return np.may_share_memory(head.to_numpy(), head.to_numpy())
 
 
 def read_columns(frame: pd.DataFrame, places: list[str]) -> list[Column]:
-    if len(frame) <= _MOST_ROWS_TO_COPY and _has_only_plain_numbers(frame):
-        return [Numbers([values]) for values in frame.to_numpy(np.float64).T]
     return [
         read_column(series, place) for (_, series), place in zip(frame.items(), places, strict=True)
     ]
-
-
-def _has_only_plain_numbers(frame: pd.DataFrame) -> bool:
-    return all(
-        isinstance(dtype, np.dtype) and dtype in CORE_DTYPES and dtype.kind != "b"
-        for dtype in frame.dtypes.tolist()
-    )
 
 
 def read_column(series: pd.Series, place: str) -> Column:

@@ -5,12 +5,24 @@ import polars as pl
 from . import errors
 from .arrays import as_numbers
 from .column import Categories, Column, Numbers, read_objects
+from .matrix import MOST_VALUES_TO_COPY, Array
 
 _NUMPY_TYPES = frozenset(
     {pl.Boolean, pl.Float32, pl.Float64}
     | {pl.Int8, pl.Int16, pl.Int32, pl.Int64}
     | {pl.UInt8, pl.UInt16, pl.UInt32, pl.UInt64}
 )
+_NUMBER_TYPES = _NUMPY_TYPES - {pl.Boolean, pl.UInt64}  # the last may have no common type
+# Up to here, copying a whole frame is quicker than asking polars for each column.
+_MOST_ROWS_TO_COPY = 2048
+
+
+def read_whole(frame: pl.DataFrame) -> Array | None:
+    rows, columns = frame.shape
+    is_small = rows <= _MOST_ROWS_TO_COPY and rows * columns <= MOST_VALUES_TO_COPY
+    if is_small and _NUMBER_TYPES.issuperset(map(type, frame.dtypes)):
+        return frame.to_numpy()  # a null becomes NaN, which the core names
+    return None
 
 
 def read_columns(frame: pl.DataFrame, places: list[str]) -> list[Column]:

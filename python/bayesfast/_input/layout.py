@@ -120,6 +120,9 @@ def learn_schema(
     table, names = open_table(X)
     if not isinstance(table, Frame):
         return Schema(table.shape[1], names), read_matrix(table, None)
+    if (values := table.read_whole()) is not None:
+        schema = Schema(table.shape[1], names)
+        return schema, schema.named(values)
     wanted = drop_first and all_rows, drop_first and not fit_intercept
     layout, columns = _read_frame(table, names, *wanted)
     schema = layout.schema(drop_first, fit_intercept)
@@ -131,6 +134,9 @@ def learn_layout(X: object) -> tuple[Layout, Matrix]:
     table, names = open_table(X)
     if not isinstance(table, Frame):
         return Layout(table.shape[0], table.shape[1], names), read_matrix(table, None)
+    if (values := table.read_whole()) is not None:
+        layout = Layout(*table.shape, names)
+        return layout, layout.full_schema.named(values)
     layout, columns = _read_frame(table, names, find_unused=True, find_constant=True)
     if layout.n_rows == 0 and not layout.full_schema.n_columns:
         return replace(layout, levels=()), np.empty(table.shape)

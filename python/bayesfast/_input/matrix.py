@@ -11,6 +11,8 @@ Array: TypeAlias = NDArray[Any]
 CORE_DTYPES = frozenset(
     map(np.dtype, ["?", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f4", "f8"])
 )
+# A larger frame is always read in place.
+MOST_VALUES_TO_COPY = 1 << 21
 
 
 class Columns(NamedTuple):
@@ -18,10 +20,11 @@ class Columns(NamedTuple):
 
     With ``n_indicators=None`` the chunks hold numbers. Otherwise they hold codes: k sets indicator
     k, and a negative code sets none. ``names`` has an entry for each number column or indicator.
+    A frame of numbers alone may give one two-dimensional array in place of the list.
     """
 
     n_rows: int
-    columns: list[tuple[list[Array], int | None]]
+    columns: list[tuple[list[Array], int | None]] | Array
     names: list[str]
 
 

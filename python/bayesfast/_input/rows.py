@@ -45,6 +45,8 @@ def slice_rows(rows: Matrix, span: slice) -> Matrix:
         entries = slice(starts[0], starts[-1])
         return Csr(rows.n_columns, starts - starts[0], rows.indices[entries], rows.data[entries])
     if isinstance(rows, Columns):
+        if isinstance(rows.columns, np.ndarray):
+            return Columns(span.stop - span.start, rows.columns[span], rows.names)
         columns = [(list(_slice_chunks(chunks, span)), width) for chunks, width in rows.columns]
         return Columns(span.stop - span.start, columns, rows.names)
     return rows[span]

@@ -63,6 +63,8 @@ class Schema:
         order = self._match_columns(table, names, estimator_name)
         if not isinstance(table, Frame):
             return read_matrix(table, order)
+        if order is None and not self.factors and (values := table.read_whole()) is not None:
+            return self.named(values)
         columns = table.read_columns(places(names or self.column_names, self.n_features_in))
         if order is not None:
             columns = [columns[position] for position in order]
@@ -128,6 +130,9 @@ class Schema:
             message = f"X {has} feature names, but {estimator_name} was fitted {fitted} feature"
             warn(f"{message} names; columns are matched by position.")
         return None
+
+    def named(self, values: Array) -> Columns:
+        return Columns(len(values), values, list(self.names))
 
     def assemble(self, n_rows: int, columns: list[Column]) -> Matrix:
         entries: list[Any] = []

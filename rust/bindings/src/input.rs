@@ -3,7 +3,7 @@
 use bayesfast_core::data::{Column, Compressed, Dataset, Floats, Indices, Table, Values};
 use bayesfast_core::prior::Argument;
 use bayesfast_core::{Matrix, Vector};
-use ndarray::{ArrayView, Dimension, Ix1, Ix2};
+use ndarray::{ArrayView, ArrayView1, ArrayView2, Dimension, Ix1, Ix2};
 use numpy::{
     Element, PyArray, PyArrayDescrMethods, PyArrayMethods, PyUntypedArray, PyUntypedArrayMethods,
 };
@@ -63,10 +63,36 @@ pub fn optional_values<'a>(array: &'a Option<Array>) -> PyResult<Option<Values<'
     array.as_ref().map(values).transpose()
 }
 
+fn dense<'a, T>(array: ArrayView2<'a, T>) -> Table<'a>
+where
+    Values<'a>: From<ArrayView1<'a, T>>,
+{
+    // The bytes between the rows of a boolean array need not be booleans.
+    let has_runs = matches!(array.strides(), &[step, 1] if step >= 0)
+        && size_of::<T>() > 1
+        && !array.is_empty();
+    let span = array.to_slice().or_else(|| {
+        has_runs.then(|| {
+            let length = (array.nrows() - 1) * array.strides()[0] as usize + array.ncols();
+            // SAFETY: the first and last values lie in one NumPy buffer, so what is between them
+            // does too, and any bits there make a number.
+            unsafe { std::slice::from_raw_parts(array.as_ptr(), length) }
+        })
+    });
+    Table::from_array(array, span)
+}
+
+/// The values of a frame: one array, or each column's chunks and number of indicators.
+#[derive(FromPyObject)]
+pub enum Frame<'py> {
+    Whole(Array<'py>),
+    Columns(Vec<(Vec<Array<'py>>, Option<usize>)>),
+}
+
 /// X in one of its three forms, held so that its buffers can be borrowed.
 pub enum Predictors<'py> {
     Dense(Array<'py>),
-    Columns(usize, Vec<(Vec<Array<'py>>, Option<usize>)>, Vec<String>),
+    Frame(usize, Frame<'py>, Vec<String>),
     Compressed(usize, Array<'py>, Array<'py>, Array<'py>),
 }
 
@@ -78,7 +104,7 @@ impl<'py> FromPyObject<'_, 'py> for Predictors<'py> {
             return Ok(Self::Dense(array.to_owned()));
         }
         match object.len()? {
-            3 => object.extract().map(|(rows, columns, names)| Self::Columns(rows, columns, names)),
+            3 => object.extract().map(|(rows, columns, names)| Self::Frame(rows, columns, names)),
             _ => object
                 .extract()
                 .map(|(width, starts, at, data)| Self::Compressed(width, starts, at, data)),
@@ -89,16 +115,19 @@ impl<'py> FromPyObject<'_, 'py> for Predictors<'py> {
 impl Predictors<'_> {
     pub fn table(&self) -> PyResult<Table<'_>> {
         match self {
-            Self::Dense(array) => by_element!(array, Ix2, Table::from_array),
-            Self::Columns(rows, columns, names) => {
+            Self::Dense(array) => by_element!(array, Ix2, dense),
+            Self::Frame(_, Frame::Whole(array), names) => {
+                by_element!(array, Ix2, dense).map(|table| table.named(names))
+            }
+            Self::Frame(rows, Frame::Columns(columns), names) => {
                 let columns = columns.iter().map(|(chunks, indicators)| {
                     Ok(Column::new(
                         chunks.iter().map(values).collect::<PyResult<Vec<_>>>()?,
                         *indicators,
                     ))
                 });
-                Table::from_columns(*rows, columns.collect::<PyResult<_>>()?, names.clone())
-                    .map_err(raise)
+                let table = Table::from_columns(*rows, columns.collect::<PyResult<_>>()?);
+                Ok(table.map_err(raise)?.named(names))
             }
             Self::Compressed(width, starts, columns, data) => {
                 let indices = match starts.dtype().itemsize() {

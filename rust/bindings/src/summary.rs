@@ -1,7 +1,6 @@
 //! The mergeable summary of rows that every Gaussian-likelihood model is fitted from.
 
 use bayesfast_core::linear;
-use numpy::IntoPyArray;
 use pyo3::prelude::*;
 
 use crate::host::detached;
@@ -29,14 +28,6 @@ impl Summary {
     #[getter]
     fn weight(&self) -> f64 {
         self.0.weight
-    }
-
-    /// The means and the standard deviations of the columns of X.
-    fn moments<'py>(&self, py: Python<'py>) -> PyResult<(Floats<'py>, Floats<'py>)> {
-        let columns = detached(py, || self.0.describe(true))?.columns;
-        let (means, deviations): (Vec<_>, Vec<_>) =
-            columns.iter().map(|each| (each.mean, each.deviation)).unzip();
-        Ok((means.into_pyarray(py), deviations.into_pyarray(py)))
     }
 
     /// The size of one unit of each standardised column.

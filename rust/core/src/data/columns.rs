@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::Values;
-use crate::kernels::{Panel, Upcoming};
+use crate::kernels::{Panel, Upcoming, dispatch, map_pairs};
 
 pub struct Column<'a> {
     /// Each piece of the column, after the row at which it starts.
@@ -51,6 +51,33 @@ impl<'a> Column<'a> {
         for (row, &code) in codes.iter().enumerate() {
             if (0.0..count as f64).contains(&code) {
                 panel.values_mut(first + code as usize)[row] += 1.0;
+            }
+        }
+    }
+
+    /// Adds (value − origin)·slope to `out` for the rows from `first` on. Indicators have no origin.
+    pub(super) fn multiply(
+        &self,
+        first: usize,
+        (origin, slopes): (&[f64], &[f64]),
+        scratch: &mut [f64],
+        out: &mut [f64],
+    ) {
+        let rows = first..first + out.len();
+        let Some(count) = self.indicators else {
+            self.read(rows, origin[0], scratch);
+            return dispatch!(|simd| map_pairs(
+                simd,
+                out,
+                scratch,
+                #[inline(always)]
+                |sum, value| value.mul_add(value.constant(slopes[0]), sum)
+            ));
+        };
+        self.read(rows, 0.0, scratch);
+        for (out, code) in out.iter_mut().zip(scratch) {
+            if (0.0..count as f64).contains(code) {
+                *out += slopes[*code as usize];
             }
         }
     }

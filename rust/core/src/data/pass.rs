@@ -72,8 +72,8 @@ impl<'a> Pass<'a> {
         Self { block_rows, ..self }
     }
 
-    /// For a visitor that reads blocks only through [`Block::select`] or [`Block::multiply_once`].
-    /// Row-major rows are then taken straight from X, which spares a copy.
+    /// For a visitor that reads blocks only through [`Block::select`]. Row-major rows are then taken
+    /// straight from X, which spares a copy.
     pub fn for_selection(self) -> Self {
         Self { loads: !self.design.x.is_row_major(), ..self }
     }

@@ -1,4 +1,4 @@
-//! What can be had of a block without first copying all its rows out of a row-major X.
+//! Some of a block's rows, as a block of their own.
 
 use super::block::Rows;
 use super::{Block, Design};
@@ -49,17 +49,6 @@ impl Block {
             }
             _ => unreachable!("the blocks of one table are of one kind"),
         }
-    }
-
-    /// As [`Self::multiply`] for one vector, but the padding is left arbitrary.
-    pub fn multiply_once(&self, design: &Design, vector: &[f64], out: &mut Panel) {
-        if self.panel().is_none_or(|panel| panel.columns() > 0) {
-            return self.multiply(vector, out);
-        }
-        let (constant, slopes) = vector.split_at(usize::from(design.ones));
-        let line = (constant.first().copied().unwrap_or(0.0), slopes);
-        out.reshape(self.rows(), 1);
-        design.x.multiply(self.start, &design.origin, line, out, &self.upcoming);
     }
 
     /// The values, if the block is dense.

@@ -4,57 +4,57 @@ use std::ops::Range;
 
 use ndarray::{ArrayView1, ArrayView2, Axis};
 
-use super::{Column, Compressed, Floats, Values};
-use crate::kernels::{Panel, Upcoming, multiply_rows, transpose_rows};
+use super::row_major::RowMajor;
+use super::{Column, Compressed, Values};
+use crate::kernels::{Panel, Upcoming};
 use crate::{Result, ensure, parallel};
 
 pub struct Table<'a> {
-    storage: Storage<'a>,
+    pub(super) storage: Storage<'a>,
     rows: usize,
     columns: usize,
     /// For messages only; may be empty.
-    names: Vec<String>,
+    names: &'a [String],
     entries_per_row: usize,
 }
 
-enum Storage<'a> {
-    RowMajor(Floats<'a>),
+pub(super) enum Storage<'a> {
+    RowMajor(RowMajor<'a>),
     Columns(Vec<Column<'a>>),
     Compressed(Compressed<'a>),
 }
 
 impl<'a> Table<'a> {
-    /// An array of any type and strides.
-    pub fn from_array<T>(array: ArrayView2<'a, T>) -> Self
+    /// An array of any type and strides. If each row is contiguous and they run forwards, `span`
+    /// can be all the memory from the first value to the last, which is faster to read.
+    pub fn from_array<T>(array: ArrayView2<'a, T>, span: Option<&'a [T]>) -> Self
     where
         Values<'a>: From<ArrayView1<'a, T>>,
     {
         let (rows, columns) = array.dim();
-        let storage = match array.to_slice().map(|flat| Values::from(ArrayView1::from(flat))) {
-            Some(Values::F64(flat)) => flat.to_slice().map(Floats::F64),
-            Some(Values::F32(flat)) => flat.to_slice().map(Floats::F32),
-            _ => None,
-        };
-        let storage = storage.map(Storage::RowMajor).unwrap_or_else(|| {
+        let stride = if array.is_standard_layout() { columns } else { array.strides()[0] as usize };
+        let by_rows = |span| RowMajor::new(ArrayView1::from(span).into(), columns, stride);
+        let storage = span.and_then(by_rows).map(Storage::RowMajor).unwrap_or_else(|| {
             let column = |index| Column::new([array.index_axis_move(Axis(1), index).into()], None);
             Storage::Columns((0..columns).map(column).collect())
         });
-        Self { storage, rows, columns, names: Vec::new(), entries_per_row: columns }
+        Self { storage, rows, columns, names: &[], entries_per_row: columns }
     }
 
     pub fn from_rows(values: &'a [f64], columns: usize) -> Self {
-        let (storage, rows) = (Storage::RowMajor(Floats::F64(values)), values.len() / columns);
-        Self { storage, rows, columns, names: Vec::new(), entries_per_row: columns }
+        let storage = Storage::RowMajor(RowMajor::of_floats(values, columns));
+        let rows = values.len() / columns;
+        Self { storage, rows, columns, names: &[], entries_per_row: columns }
     }
 
-    pub fn from_columns(rows: usize, columns: Vec<Column<'a>>, names: Vec<String>) -> Result<Self> {
+    pub fn from_columns(rows: usize, columns: Vec<Column<'a>>) -> Result<Self> {
         ensure!(columns.iter().all(|column| column.rows() == rows), "X's columns differ in length");
         let (width, entries_per_row) = (columns.iter().map(Column::width).sum(), columns.len());
         Ok(Self {
             storage: Storage::Columns(columns),
             rows,
             columns: width,
-            names,
+            names: &[],
             entries_per_row,
         })
     }
@@ -63,7 +63,12 @@ impl<'a> Table<'a> {
         let (rows, columns) = (matrix.rows, matrix.counts.len());
         let entries_per_row = matrix.counts.iter().sum::<usize>().div_ceil(rows.max(1));
         let storage = Storage::Compressed(matrix);
-        Self { storage, rows, columns, names: Vec::new(), entries_per_row }
+        Self { storage, rows, columns, names: &[], entries_per_row }
+    }
+
+    /// The same table, whose messages call the columns by these names.
+    pub fn named(self, names: &'a [String]) -> Self {
+        Self { names, ..self }
     }
 
     pub fn rows(&self) -> usize {
@@ -84,37 +89,34 @@ impl<'a> Table<'a> {
         self.columns > 6 * self.entries_per_row + 16
     }
 
-    /// Zeroes the origin of each column that subtracting it would fill in.
+    /// Zeroes the origin wherever subtracting it would cost sparse blocks their sparsity.
     pub(crate) fn keep_sparse(&self, origin: &mut [f64]) {
+        if self.is_sparse() {
+            self.zero_where_partly_stored(origin);
+        }
+    }
+
+    pub(super) fn zero_where_partly_stored(&self, origin: &mut [f64]) {
         match &self.storage {
-            Storage::Columns(columns) if self.is_sparse() => {
+            Storage::Columns(columns) => {
                 for (first, column) in with_positions(columns) {
                     origin[first..][..column.indicators.unwrap_or(0)].fill(0.0);
                 }
             }
-            Storage::Compressed(matrix) if self.is_sparse() => {
+            Storage::Compressed(matrix) => {
                 let partly_stored =
                     origin.iter_mut().zip(&matrix.counts).filter(|c| *c.1 < self.rows);
                 partly_stored.for_each(|(origin, _)| *origin = 0.0);
             }
-            _ => {}
+            Storage::RowMajor(_) => {}
         }
     }
 
     /// Visits the row's stored entries as (column, value), in column order.
     #[inline(always)]
     pub(crate) fn each_entry(&self, row: usize, mut visit: impl FnMut(usize, f64)) {
-        let span = row * self.columns..(row + 1) * self.columns;
         match &self.storage {
-            Storage::RowMajor(Floats::F64(all)) => {
-                all[span].iter().enumerate().for_each(|(column, &value)| visit(column, value));
-            }
-            Storage::RowMajor(Floats::F32(all)) => {
-                all[span]
-                    .iter()
-                    .enumerate()
-                    .for_each(|(column, &value)| visit(column, value.into()));
-            }
+            Storage::RowMajor(rows) => rows.each_entry(row, visit),
             Storage::Columns(columns) => {
                 for (first, column) in with_positions(columns) {
                     column.entry(row).into_iter().for_each(|(offset, x)| visit(first + offset, x));
@@ -199,13 +201,8 @@ impl<'a> Table<'a> {
         panel: &mut Panel,
         first: usize,
     ) {
-        match self.storage {
-            Storage::RowMajor(Floats::F64(all)) => {
-                transpose_rows(all, row_of, origin, panel, first)
-            }
-            Storage::RowMajor(Floats::F32(all)) => {
-                transpose_rows(all, row_of, origin, panel, first)
-            }
+        match &self.storage {
+            Storage::RowMajor(rows) => rows.gather(row_of, origin, panel, first),
             _ => {
                 for (column, origin) in origin.iter().enumerate() {
                     panel.values_mut(first + column).fill(0.0 - origin);
@@ -221,26 +218,6 @@ impl<'a> Table<'a> {
         }
     }
 
-    /// As [`multiply_rows`], for a table that [`Self::is_row_major`].
-    pub(super) fn multiply(
-        &self,
-        start: usize,
-        origin: &[f64],
-        line: (f64, &[f64]),
-        out: &mut Panel,
-        upcoming: &Upcoming,
-    ) {
-        match self.storage {
-            Storage::RowMajor(Floats::F64(all)) => {
-                multiply_rows(all, start, origin, line, out, upcoming)
-            }
-            Storage::RowMajor(Floats::F32(all)) => {
-                multiply_rows(all, start, origin, line, out, upcoming)
-            }
-            _ => unreachable!("other tables are read in blocks"),
-        }
-    }
-
     /// Whether each row lies in one run of memory, so that short blocks are read as fast as long ones.
     pub(super) fn is_row_major(&self) -> bool {
         matches!(self.storage, Storage::RowMajor(_))
@@ -248,10 +225,8 @@ impl<'a> Table<'a> {
 
     /// Lists the memory that reading these rows will touch.
     pub(super) fn announce(&self, rows: Range<usize>, upcoming: &mut Upcoming) {
-        let span = rows.start * self.columns..rows.end * self.columns;
         match &self.storage {
-            Storage::RowMajor(Floats::F64(all)) => upcoming.push(&all[span]),
-            Storage::RowMajor(Floats::F32(all)) => upcoming.push(&all[span]),
+            Storage::RowMajor(all) => all.announce(rows, upcoming),
             Storage::Columns(columns) => {
                 columns.iter().for_each(|column| column.announce(rows.clone(), upcoming));
             }
@@ -287,9 +262,7 @@ impl<'a> Table<'a> {
 
     /// Names the first value that is NaN, infinite or too large to square.
     pub(crate) fn ensure_usable(&self) -> Result<()> {
-        if let Storage::RowMajor(Floats::F64(all)) = self.storage
-            && all.iter().fold(true, |usable, &value| usable & super::is_usable(value))
-        {
+        if matches!(&self.storage, Storage::RowMajor(rows) if rows.is_surely_usable()) {
             return Ok(());
         }
         for row in 0..self.rows {
@@ -309,7 +282,7 @@ impl<'a> Table<'a> {
 }
 
 /// Each column, after its position in the model matrix.
-fn with_positions<'b, 'a>(
+pub(super) fn with_positions<'b, 'a>(
     columns: &'b [Column<'a>],
 ) -> impl Iterator<Item = (usize, &'b Column<'a>)> {
     columns

@@ -93,8 +93,20 @@ fn transposition_of_both_float_types() {
             _ => wide[(column - 1, row)] - origin[column - 1],
         });
         let mut panels = [(); 2].map(|()| Panel::zeros(x.nrows(), x.ncols() + 1));
-        transpose_rows(wide.as_slice(), |row| row, origin.as_slice(), &mut panels[0], 1);
-        transpose_rows(narrow.as_slice(), |row| row, origin.as_slice(), &mut panels[1], 1);
+        transpose_rows(
+            wide.as_slice(),
+            |row| row * x.ncols(),
+            origin.as_slice(),
+            &mut panels[0],
+            1,
+        );
+        transpose_rows(
+            narrow.as_slice(),
+            |row| row * x.ncols(),
+            origin.as_slice(),
+            &mut panels[1],
+            1,
+        );
         panels.iter().for_each(|panel| assert_eq!(unpack(panel), expected));
     });
 }
@@ -104,13 +116,13 @@ fn rows_multiplied_in_place_equal_those_of_a_panel() {
     for_each_shape(|x| {
         let (rows, origin, line) = (x.transpose(), random(1, x.ncols()), random(x.ncols() + 1, 1));
         let (mut panel, idle) = (Panel::zeros(x.nrows(), x.ncols() + 1), Upcoming::default());
-        let [mut expected, mut found] = [(); 2].map(|()| Panel::zeros(x.nrows(), 1));
+        let (mut expected, mut found) = (Panel::default(), vec![line[0]; x.nrows()]);
         panel.values_mut(0).fill(1.0);
-        transpose_rows(rows.as_slice(), |row| row, origin.as_slice(), &mut panel, 1);
+        transpose_rows(rows.as_slice(), |row| row * x.ncols(), origin.as_slice(), &mut panel, 1);
         combine(&panel, line.as_slice(), &mut expected, &idle);
-        let line = (line[0], &line.as_slice()[1..]);
-        multiply_rows(rows.as_slice(), 0, origin.as_slice(), line, &mut found, &idle);
-        assert_eq!(found.values(0), expected.values(0));
+        let slopes = &line.as_slice()[1..];
+        multiply_rows(rows.as_slice(), x.ncols(), origin.as_slice(), slopes, &mut found, &idle);
+        assert_eq!(found, expected.values(0));
     });
 }
 

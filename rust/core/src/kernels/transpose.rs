@@ -3,21 +3,39 @@
 use super::{Lanes, Pack, Panel, Upcoming, dispatch};
 
 /// An element type that has a vectorised path from row-major input.
-pub trait Float: Copy + Into<f64> {
+pub trait Element: Copy {
+    fn wide(self) -> f64;
+
     /// Reads one register from the start of `values`.
     #[inline(always)]
     fn widen<S: Lanes>(simd: S, values: &[Self]) -> Pack<S> {
         let (values, mut wide) = (&values[..S::F64_LANES], [0.0; 8]);
         for lane in 0..S::F64_LANES {
-            wide[lane] = values[lane].into();
+            wide[lane] = values[lane].wide();
         }
         Pack::load(simd, &wide)
     }
 }
 
-impl Float for f32 {}
+macro_rules! elements {
+    ($($element:ty),+) => {
+        $(impl Element for $element {
+            #[inline(always)]
+            fn wide(self) -> f64 {
+                self as f64
+            }
+        })+
+    };
+}
 
-impl Float for f64 {
+elements!(f32, i64, i32, u8);
+
+impl Element for f64 {
+    #[inline(always)]
+    fn wide(self) -> f64 {
+        self
+    }
+
     #[inline(always)]
     fn widen<S: Lanes>(simd: S, values: &[f64]) -> Pack<S> {
         Pack::load(simd, values)
@@ -25,22 +43,22 @@ impl Float for f64 {
 }
 
 /// Writes rows of the row-major `values`, less `origin`, to the columns of `panel` from `first` on.
-/// `row_of` gives the row that goes in each of the panel's rows. The padding is left arbitrary.
-pub fn transpose_rows<T: Float>(
+/// `start_of` gives where each of the panel's rows starts. The padding is left arbitrary.
+pub fn transpose_rows<T: Element>(
     values: &[T],
-    row_of: impl Fn(usize) -> usize,
+    start_of: impl Fn(usize) -> usize,
     origin: &[f64],
     panel: &mut Panel,
     first: usize,
 ) {
-    dispatch!(|simd| transpose(simd, values, row_of, origin, panel, first))
+    dispatch!(|simd| transpose(simd, values, start_of, origin, panel, first))
 }
 
 #[inline(always)]
-fn transpose<S: Lanes, T: Float>(
+fn transpose<S: Lanes, T: Element>(
     simd: S,
     values: &[T],
-    row_of: impl Fn(usize) -> usize,
+    start_of: impl Fn(usize) -> usize,
     origin: &[f64],
     panel: &mut Panel,
     first: usize,
@@ -51,7 +69,7 @@ fn transpose<S: Lanes, T: Float>(
         each_column::<S, T, 1>(
             simd,
             values,
-            |offset| row_of((row + offset).min(count - 1)),
+            |offset| start_of((row + offset).min(count - 1)),
             origin,
             #[inline(always)]
             |_, column, entries| {
@@ -63,61 +81,64 @@ fn transpose<S: Lanes, T: Float>(
     }
 }
 
-/// Sets the one column of `out` to `constant` plus (row − `origin`)·`slopes`, for as many rows as
-/// it has from `start` on. To the last bit, that is what transposing and then combining gives.
-pub fn multiply_rows<T: Float>(
+/// Adds (row − `origin`)·`slopes` to `out` for each row, where rows start `stride` apart. To the
+/// last bit, that is what transposing and then combining gives.
+pub fn multiply_rows<T: Element>(
     values: &[T],
-    start: usize,
+    stride: usize,
     origin: &[f64],
-    (constant, slopes): (f64, &[f64]),
-    out: &mut Panel,
+    slopes: &[f64],
+    out: &mut [f64],
     upcoming: &Upcoming,
 ) {
-    dispatch!(|simd| multiply(simd, values, start, origin, (constant, slopes), out, upcoming))
+    dispatch!(|simd| multiply(simd, values, stride, origin, slopes, out, upcoming))
 }
 
 #[inline(always)]
-fn multiply<S: Lanes, T: Float>(
+fn multiply<S: Lanes, T: Element>(
     simd: S,
     values: &[T],
-    start: usize,
+    stride: usize,
     origin: &[f64],
-    (constant, slopes): (f64, &[f64]),
-    out: &mut Panel,
+    slopes: &[f64],
+    out: &mut [f64],
     upcoming: &Upcoming,
 ) {
     /// Sums that are kept going at once, since each waits on its last term.
     const SUMS: usize = 2;
-    let (count, together) = (out.rows(), SUMS * S::F64_LANES);
-    let mut fetcher = upcoming.over(count.div_ceil(together) * origin.len().div_ceil(S::F64_LANES));
-    let slopes = &slopes[..origin.len()];
-    for row in (0..count).step_by(together) {
-        let mut sums = [Pack::splat(simd, constant); SUMS];
+    let (count, lanes, slopes) = (out.len(), S::F64_LANES, &slopes[..origin.len()]);
+    let mut fetcher = upcoming.over(count.div_ceil(SUMS * lanes) * origin.len().div_ceil(lanes));
+    for row in (0..count).step_by(SUMS * lanes) {
+        let own = |part: usize| (row + part * lanes).min(count)..count;
+        let mut sums = [Pack::splat(simd, 0.0); SUMS];
+        for part in 0..SUMS {
+            sums[part].raw = simd.partial_load_f64s(&out[own(part)]);
+        }
         each_column::<S, T, SUMS>(
             simd,
             values,
-            |offset| start + (row + offset).min(count - 1),
+            |offset| (row + offset).min(count - 1) * stride,
             origin,
             #[inline(always)]
             |part, column, entries| {
-                if part == 0 && column % S::F64_LANES == 0 {
+                if part == 0 && column % lanes == 0 {
                     fetcher.step();
                 }
                 sums[part] = entries.mul_add(entries.constant(slopes[column]), sums[part]);
             },
         );
         for part in 0..SUMS {
-            sums[part].store(&mut out.column_mut(0)[row + part * S::F64_LANES..]);
+            simd.partial_store_f64s(&mut out[own(part)], sums[part].raw);
         }
     }
 }
 
 /// For each of `PARTS` registers of rows, hands `visit` each column in order, less its origin.
 #[inline(always)]
-fn each_column<S: Lanes, T: Float, const PARTS: usize>(
+fn each_column<S: Lanes, T: Element, const PARTS: usize>(
     simd: S,
     values: &[T],
-    row_of: impl Fn(usize) -> usize,
+    start_of: impl Fn(usize) -> usize,
     origin: &[f64],
     mut visit: impl FnMut(usize, usize, Pack<S>),
 ) {
@@ -125,7 +146,7 @@ fn each_column<S: Lanes, T: Float, const PARTS: usize>(
     let (mut starts, mut furthest) = ([[0; 8]; PARTS], 0);
     for part in 0..PARTS {
         for offset in 0..lanes {
-            starts[part][offset] = row_of(part * lanes + offset) * width;
+            starts[part][offset] = start_of(part * lanes + offset);
             furthest = furthest.max(starts[part][offset]);
         }
     }
@@ -153,7 +174,7 @@ fn each_column<S: Lanes, T: Float, const PARTS: usize>(
         for part in 0..PARTS {
             let mut entries = [0.0; 8];
             for offset in 0..lanes {
-                entries[offset] = values[starts[part][offset] + column].into();
+                entries[offset] = values[starts[part][offset] + column].wide();
             }
             visit(part, column, Pack::load(simd, &entries) - origin[column]);
         }

@@ -130,6 +130,9 @@ impl<'a> Draws<'a> {
 /// Sets row-major `out` to the design times each of `vectors`.
 pub(super) fn multiply(design: &Design, vectors: &[f64], out: &mut [f64]) -> Result<()> {
     let count = vectors.len() / design.width();
+    if count == 1 {
+        return ensure_finite(design.multiply(vectors, out)?, design.x);
+    }
     each_product(
         Pass::linear(design, count),
         vectors,
@@ -147,14 +150,9 @@ fn each_product<S: Default>(
     visit: impl Fn(&mut S, (usize, usize), &Panel, &mut [f64]) + Sync,
 ) -> Result<()> {
     let finite = AtomicBool::new(true);
-    let is_single = vectors.len() == pass.design.width();
-    let pass = if is_single { pass.for_selection() } else { pass };
     pass.map_rows([out], |block, [out], (products, state): &mut (Panel, S)| {
         for (group, vectors) in vectors.chunks(DRAWS_AT_ONCE * pass.design.width()).enumerate() {
-            match is_single {
-                true => block.multiply_once(pass.design, vectors, products),
-                false => block.multiply(vectors, products),
-            }
+            block.multiply(vectors, products);
             if group == 0 && !all_finite(products.values(0)) {
                 return finite.store(false, Relaxed);
             }
