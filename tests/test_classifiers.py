@@ -13,6 +13,7 @@ from sklearn.exceptions import ConvergenceWarning
 
 import bayesfast as bf
 from bayesfast import reference
+from bayesfast.reference.approximate import Gaussian, log_joint
 from tests import strategies as make
 from tests import support
 from tests.support import NEWTON_ERROR, SEPARATED, classification, with_ones
@@ -99,6 +100,63 @@ def test_the_default_tolerance_is_far_inside_the_posterior(name, shape):
     actual, expected = model.fit(X, y).posterior_, tight.fit(X, y).posterior_
     support.assert_within(actual.mean, expected.mean, 0.02 * expected.std)
     assert_allclose(actual.std, expected.std, rtol=0.01)
+
+
+def many_columns(kind):
+    """Rows whose Hessian is dear, with weights and offsets."""
+    rng = np.random.default_rng(0)
+    X, y = classification(*{"wide": (170, 400), "square": (170, 160)}.get(kind, (500, 130)))
+    if kind == "one-hot":
+        X = scipy.sparse.csr_array(np.eye(300)[rng.geometric(0.02, 500) % 300])
+    if kind == "separated":
+        y = X[:, 0] > np.median(X[:, 0])
+    return X, y, rng.integers(0, 20, len(y)) / 8, rng.normal(0, 0.3, len(y))
+
+
+@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("kind", ["tall", "square", "wide", "separated", "one-hot"])
+@pytest.mark.parametrize("prior", ["weak", "evidence", "matrix"])
+def test_many_columns_reach_the_fixed_point_in_few_steps(name, kind, prior):
+    X, y, weights, offset = data = many_columns(kind)
+    size = X.shape[1]
+    given = (np.eye(size) + 1 / size) / 4 if prior == "matrix" else prior
+    model = getattr(bf, name)(prior_precision=given).fit(*data)
+    assert model.method_ == "variational"
+    assert prior != "weak" or model.n_iter_ <= 7
+
+    dense = with_ones(X.toarray() if kind == "one-hot" else X)
+    link = getattr(reference, name).link
+    likelihood = reference.links.BinaryLikelihood(link, dense, 2.0 * y - 1, weights, offset)
+    slopes = given if prior == "matrix" else np.diag(model.prior_precision_)
+    precision, determinant = np.pad(slopes, (1, 0)), np.linalg.slogdet(slopes)[1]
+    start = Gaussian(np.zeros(size + 1), precision, determinant + np.log(2 * np.pi))
+    mean, cov = model.posterior_.mean, model.posterior_.cov
+    value, gradient, hessian = log_joint(likelihood, start, mean, cov)
+    change = cov @ hessian - np.eye(size + 1)
+    assert gradient @ cov @ gradient + np.sum(change * change.T) / 2 < 1e-6 * (size + 1)
+    bound = value + (size + 1 + start.log_determinant + np.linalg.slogdet(cov)[1]) / 2
+    assert_allclose(model.elbo_, bound, atol=1e-4)
+
+
+@pytest.mark.parametrize("prior", ["weak", "evidence"])
+def test_many_columns_in_batches_give_the_same_fit(prior):
+    X, y = classification(500, 130)
+    X[:, :30] += y[:, None] / 2
+    model = bf.BayesianLogisticRegression(prior_precision=prior, tol=TIGHT)
+    expected = model.fit(X, y).posterior_
+    actual = model.fit_batches([(X[:200], y[:200]), (X[200:], y[200:])]).posterior_
+    support.assert_within(actual.mean, expected.mean, ITERATION_ERROR * expected.std)
+    assert_allclose(actual.std, expected.std, rtol=ITERATION_ERROR)
+
+
+@pytest.mark.parametrize("copies", [10, 130])
+def test_auto_keeps_laplace_where_many_columns_are_few_directions(copies):
+    X, y = classification(2_000, 130 // copies)
+    model = bf.BayesianLogisticRegression(method="laplace").fit(X := X.repeat(copies, 1), y)
+    largest = np.sum(with_ones(X) @ model.posterior_.cov * with_ones(X), axis=1).max()
+    expected = "laplace" if largest <= 0.1 else "variational"
+    assert model.set_params(method="auto").fit(X, y).method_ == expected
+    assert copies < 130 or expected == "laplace"
 
 
 def test_the_bound_lies_just_under_the_evidence():

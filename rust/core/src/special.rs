@@ -2,6 +2,8 @@
 
 use std::f64::consts::{FRAC_1_SQRT_2, TAU};
 
+use crate::kernels::{Lanes, Pack};
+
 /// The standard normal distribution function Φ.
 pub fn normal_cdf(x: f64) -> f64 {
     0.5 * libm::erfc(-x * FRAC_1_SQRT_2)
@@ -18,6 +20,55 @@ pub fn log_normal_cdf(x: f64) -> f64 {
     // Φ soon underflows, so use Φ(x) = φ(x)/|x| · (1 − 1/x² + 3/x⁴ − 15/x⁶ + …).
     let series = polynomial(&[10395.0, -945.0, 105.0, -15.0, 3.0, -1.0, 1.0], 1.0 / (x * x));
     -0.5 * x * x - 0.5 * TAU.ln() - (-x / series).ln()
+}
+
+pub const ROOT_TAU: f64 = 2.506_628_274_631_000_2;
+
+/// The polynomial in (u − 4)/(u + 4) that meets (u + 4)c(u) at 24 Chebyshev nodes; it is within
+/// 2e-14 for all u ≥ 0.
+const EXCESS: [f64; 24] = [
+    1.804857155915753,
+    -1.1822045015192741,
+    0.40195670381075316,
+    0.0675179279211914,
+    -0.1382244916950516,
+    0.03370366772968806,
+    0.03165653153985306,
+    -0.020800455752336886,
+    -0.004488629246346234,
+    0.007961425277866013,
+    -0.0003733595953788336,
+    -0.002485874442278416,
+    0.0005940270115250867,
+    0.0006658013546922561,
+    -0.0002872814143784525,
+    -0.00015108724827217072,
+    0.0001016056039574222,
+    2.6866094168557687e-05,
+    -2.811684666836474e-05,
+    -2.8963738589122534e-06,
+    5.552337172428697e-06,
+    -4.325850106203624e-08,
+    -5.758154730748812e-07,
+    4.861118831737671e-08,
+];
+
+/// φ(u), the excess c(u) = φ(u)/Φ(−u) − u of the inverse Mills ratio, and u + c(u), at u = |x|.
+#[inline(always)]
+pub fn normal_tail<S: Lanes>(x: Pack<S>) -> [Pack<S>; 3] {
+    let distance = x.abs();
+    let inverse = x.constant(1.0) / (distance + 4.0);
+    let excess = ((distance - 4.0) * inverse).polynomial(EXCESS) * inverse;
+    [(x * x * -0.5).exp() * ROOT_TAU.recip(), excess, distance + excess]
+}
+
+/// Φ(x) and 1 − Φ(x), each to full relative accuracy.
+#[inline(always)]
+pub fn normal_probabilities<S: Lanes>(x: Pack<S>) -> [Pack<S>; 2] {
+    let [density, _, ratio] = normal_tail(x);
+    let smaller = density / ratio;
+    let larger = x.constant(1.0) - smaller;
+    [x.if_positive(larger, smaller), x.if_positive(smaller, larger)]
 }
 
 /// Φ⁻¹ to about 16 digits, by Wichura's algorithm AS 241. NaN outside [0, 1].

@@ -1,13 +1,13 @@
-//! The list of likelihoods, and the one place where a name at run time becomes a [`Link`] type.
+//! The list of likelihoods, and the one place where a name at run time becomes a type.
 
 use serde::{Deserialize, Serialize};
 
-use super::Link;
+use super::single::Response;
 
-/// Evaluates `$body` with the type `$name` standing for the family's link, or else `$softmax`.
+/// Evaluates `$body` with the type `$name` standing for the family's link, if it has two classes.
 #[macro_export]
 macro_rules! with_link {
-    ($family:expr, $name:ident => $body:expr, $classes:pat => $softmax:expr) => {
+    ($family:expr, $name:ident => $body:expr, $($rest:tt)+) => {
         match $family {
             $crate::classify::Family::Logit => {
                 type $name = $crate::classify::Logit;
@@ -17,10 +17,22 @@ macro_rules! with_link {
                 type $name = $crate::classify::Probit;
                 $body
             }
-            $crate::classify::Family::Softmax($classes) => $softmax,
+            $($rest)+
         }
     };
 }
+
+/// The same for any [`Response`]. One that is not a link gets its arm here.
+macro_rules! with_response {
+    ($family:expr, $name:ident => $body:expr, $classes:pat => $softmax:expr) => {
+        $crate::with_link!(
+            $family,
+            $name => $body,
+            $crate::classify::Family::Softmax($classes) => $softmax,
+        )
+    };
+}
+pub(super) use with_response;
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub enum Family {
@@ -31,12 +43,13 @@ pub enum Family {
 }
 
 impl Family {
-    pub fn classes(self) -> usize {
-        with_link!(self, _L => 2, classes => classes)
+    /// How many linear predictors are fitted.
+    pub(super) fn predictors(self) -> usize {
+        with_response!(self, _R => 1, classes => classes - 1)
     }
 
     pub(super) fn log_odds_per_unit(self) -> f64 {
         // The difference of two classes' coefficients has twice the variance of either.
-        with_link!(self, L => L::LOG_ODDS_PER_UNIT, _ => std::f64::consts::SQRT_2)
+        with_response!(self, R => R::SCALE, _ => std::f64::consts::SQRT_2)
     }
 }

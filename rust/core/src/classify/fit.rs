@@ -1,8 +1,9 @@
 //! From rows and settings to a posterior.
 
-use super::binary::{Likelihood, Posterior};
+use super::family::with_response;
 use super::model::Model;
 use super::prior::Prior;
+use super::single::{Likelihood, Posterior};
 use super::solver::{Solved, Solver};
 use super::streamed::Streamed;
 use super::{Family, Method, Source, wide};
@@ -10,7 +11,7 @@ use crate::data::ColumnSummary;
 use crate::mcmc::{Frame, Plan, Sampled};
 use crate::posterior::{Covariance, Gaussian};
 use crate::prior::PrecisionRoot;
-use crate::{Error, Result, Vector, with_link};
+use crate::{Error, Result, Vector};
 
 /// The weak prior's standard deviation, in log-odds for each unit of a standardised column.
 pub const WEAK_DEVIATION: f64 = 2.5;
@@ -72,17 +73,21 @@ impl Classifier {
             return Ok((self.finish(&model, &fit, &precision), sampled));
         };
         model.ensure_fits()?;
-        let multiplier =
-            if self.learns() { solver.solve(&prior, true, model.start())?.multiplier } else { 1.0 };
+        let learned =
+            self.learns().then(|| solver.solve(&prior, true, model.start())).transpose()?;
+        let multiplier = learned.as_ref().map_or(1.0, |fit| fit.multiplier);
         let (prior, design) = (prior.times(multiplier), model.reading.design(&cases)?);
         let mode = solver.newton(&prior).run(model.start())?;
         let laplace = Solved::laplace(&mode, &prior);
-        let improved = solver.improved(&prior, &laplace)?;
+        let improved = match learned {
+            Some(fit) => Some(fit),
+            None => solver.improved(&prior, &laplace)?,
+        };
         let near = improved.as_ref().unwrap_or(&laplace);
         let frame = Frame::from_precision(near.mean.clone(), &near.lower)?;
-        let sampled = with_link!(
+        let sampled = with_response!(
             self.family,
-            L => Posterior::new(&Likelihood::<L>::new(cases, design), &prior, &mode.expansion).sample(frame, plan)?,
+            R => Posterior::new(&Likelihood::<R>::new(cases, design), &prior, &mode.expansion).sample(frame, plan)?,
             _ => return Err(Error::Invalid("MCMC supports only two classes".into()))
         );
         Ok((self.finish(&model, &Solved { multiplier, ..laplace }, &precision), sampled))
@@ -94,6 +99,7 @@ impl Classifier {
             method: self.method,
             tolerance: self.tolerance,
             most_iterations: self.most_iterations,
+            dimension: model.parameters(),
         }
     }
 
@@ -103,7 +109,7 @@ impl Classifier {
 
     fn prepare<'a>(&self, source: &'a dyn Source) -> Result<(Model<'a>, PrecisionRoot)> {
         let model = Model::new(source, self.family, self.intercept)?;
-        model.survey.ensure_every_class()?;
+        model.ensure_best_intercepts()?;
         let precision = self.precision(&model.survey.columns);
         Ok((model, precision))
     }
@@ -130,7 +136,7 @@ impl Classifier {
 
     pub(super) fn over_parameters(&self, precision: &PrecisionRoot) -> Prior {
         // All classes share the prior mean, so it drops out of their contrasts.
-        let mean = &self.prior_mean * f64::from(self.family.classes() == 2);
+        let mean = &self.prior_mean * f64::from(self.family.predictors() == 1);
         Prior { flat: usize::from(self.intercept), mean, precision: precision.clone() }
     }
 

@@ -1,6 +1,8 @@
 //! A log-likelihood as the algorithms see it: questions with typed answers.
 
+use super::family::with_response;
 use super::question::{Order, Query, Range, Reading, Sums, changed};
+use super::single::Response;
 use super::survey::Survey;
 use super::{Answer, Family, Question, Source};
 use crate::posterior::contrasts;
@@ -19,7 +21,8 @@ pub struct Model<'a> {
 
 impl<'a> Model<'a> {
     pub fn new(source: &'a dyn Source, family: Family, intercept: bool) -> Result<Self> {
-        let Answer::Survey(survey) = source.ask(Question::Survey { classes: family.classes() })?
+        let Answer::Survey(survey) =
+            source.ask(Question::Survey { classes: family.predictors() + 1 })?
         else {
             return Err(changed());
         };
@@ -31,7 +34,7 @@ impl<'a> Model<'a> {
     }
 
     pub fn predictors(&self) -> usize {
-        self.reading.family.classes() - 1
+        self.reading.family.predictors()
     }
 
     pub fn parameters(&self) -> usize {
@@ -52,24 +55,40 @@ impl<'a> Model<'a> {
         })
     }
 
+    /// Refuses rows that would take a flat intercept to infinity.
+    pub fn ensure_best_intercepts(&self) -> Result<()> {
+        crate::data::ensure_counted(self.survey.counted)?;
+        ensure!(
+            self.null_fit().0.iter().all(|intercept| intercept.is_finite()),
+            "one class has only rows of weight zero, which leaves its intercept undetermined; drop those rows"
+        );
+        Ok(())
+    }
+
+    /// Roughly the best linear predictors for all rows alike, and the curvature in each.
+    fn null_fit(&self) -> (Vec<f64>, f64) {
+        let (totals, weight) = (&self.survey.class_weights, self.survey.weight());
+        with_response!(
+            self.reading.family,
+            R => {
+                let (predictor, curvature) = R::null_fit([totals[0], totals[1]]);
+                (vec![predictor], curvature * weight)
+            },
+            classes => {
+                let logs = Vec::from_iter(totals.iter().map(|total| total.ln()));
+                let impurity: f64 = totals.iter().map(|own| own * (1.0 - own / weight)).sum();
+                (contrasts::from_classes(&logs, classes, 1), impurity / (classes - 1) as f64)
+            }
+        )
+    }
+
     /// The best fit that has intercepts only, or near it.
     pub fn start(&self) -> Vector {
-        let (reading, weights) = (&self.reading, &self.survey.class_weights);
-        let mut start = Vector::zeros(self.parameters());
-        if reading.intercept {
-            let logs: Vec<f64> = weights.iter().map(|weight| weight.ln()).collect();
-            let intercepts = match reading.family {
-                Family::Softmax(classes) => contrasts::from_classes(&logs, classes, 1),
-                family => vec![
-                    (logs[1] - logs[0]) / family.log_odds_per_unit()
-                        - self.survey.offsets / self.survey.weight(),
-                ],
-            };
-            start
-                .iter_mut()
-                .step_by(reading.width())
-                .zip(intercepts)
-                .for_each(|(out, value)| *out = value);
+        let (mut start, offset) =
+            (Vector::zeros(self.parameters()), self.survey.offsets / self.survey.weight());
+        if self.reading.intercept {
+            let intercepts = start.iter_mut().step_by(self.reading.width());
+            intercepts.zip(self.null_fit().0).for_each(|(out, value)| *out = value - offset);
         }
         start
     }
@@ -84,15 +103,22 @@ impl<'a> Model<'a> {
 
     /// The diagonal of the log-likelihood's curvature at [`Self::start`].
     pub fn start_curvatures(&self) -> Vector {
-        let (survey, reading) = (&self.survey, &self.reading);
-        let weight = survey.weight();
-        let impurity: f64 = survey.class_weights.iter().map(|own| own * (1.0 - own / weight)).sum();
-        let each =
-            impurity * reading.family.log_odds_per_unit().powi(2) / (2 * self.predictors()) as f64;
-        let squares = survey.columns.iter().zip(&reading.origin).map(|(column, origin)| {
+        self.for_each_parameter(self.mean_squares()) * self.null_fit().1
+    }
+
+    /// The rows' mean variance if each had this curvature, the columns were uncorrelated, and the
+    /// slopes had independent priors of these standard deviations.
+    pub fn mean_variance(&self, deviations: &Vector, curvature: f64) -> f64 {
+        let information = self.survey.weight() * curvature;
+        let share =
+            |(square, deviation): (f64, &f64)| square / (information * square + deviation.powi(-2));
+        self.mean_squares().zip(deviations).map(share).sum()
+    }
+
+    fn mean_squares(&self) -> impl Iterator<Item = f64> + Clone {
+        self.survey.columns.iter().zip(&self.reading.origin).map(|(column, origin)| {
             column.spread.deviation.powi(2) + (column.spread.mean - origin).powi(2)
-        });
-        self.for_each_parameter(squares) * each
+        })
     }
 
     /// Repeats one value for each column, after a 1 for the intercept, for every linear predictor.

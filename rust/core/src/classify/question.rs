@@ -2,13 +2,14 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::binary::Likelihood;
+use super::family::with_response;
+use super::single::Likelihood;
 use super::softmax::Softmax;
 use super::survey::Survey;
 use super::{Cases, Family};
 use crate::data::{Block, Dataset, Design, Pass};
 use crate::kernels::{Panel, add_scaled};
-use crate::{Error, Matrix, Result, linalg, with_link};
+use crate::{Error, Matrix, Result, linalg};
 
 /// Rows, wherever they are.
 pub trait Source: Sync {
@@ -76,7 +77,7 @@ pub enum Query {
     Lengths,
     /// The range of the changes in the rows' margins, if the parameters are a step.
     MarginChanges,
-    /// The factor of the Hessian, without the loss of digits in forming it. Binary models only.
+    /// The factor of the Hessian, without the loss of digits in forming it. One predictor only.
     AccurateFactor,
 }
 
@@ -141,9 +142,9 @@ impl Question {
             Self::Survey { classes } => Survey::of(cases, *classes).map(Answer::Survey),
             Self::About(reading, parameters, query) => {
                 let design = reading.design(cases)?;
-                with_link!(
+                with_response!(
                     reading.family,
-                    L => Likelihood::<L>::new(*cases, design).answer(parameters, query),
+                    R => Likelihood::<R>::new(*cases, design).answer(parameters, query),
                     classes => Softmax::new(cases.data, design, classes).answer(parameters, query)
                 )
             }

@@ -2,11 +2,13 @@
 //!
 //! Laplace: N(θ̂, H⁻¹), with log evidence ≈ log p(y | θ̂) + log p(θ̂) + (p/2)log 2π − ½log|H|.
 
+use super::family::with_response;
 use super::learning::{self, LEAST_MULTIPLIER};
 use super::model::Model;
 use super::newton::{Mode, Newton};
 use super::prior::Prior;
 use super::question::Query;
+use super::single::{Likelihood, Response, Sites};
 use super::softmax::class_order;
 use super::variational::Variational;
 use crate::posterior::contrasts;
@@ -15,6 +17,8 @@ use crate::{Error, Matrix, Result, Vector, linalg};
 /// Laplace and the variational fit agree while no row's log-odds has a variance above this.
 const SMALL_VARIANCE: f64 = 0.1;
 const MOST_PRIOR_UPDATES: usize = 100;
+/// From this price in gradients on, it pays to spare Hessians with [`Sites`].
+const DEAR_HESSIAN: f64 = 4.0;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Method {
@@ -29,12 +33,16 @@ pub struct Solver<'a> {
     pub method: Method,
     pub tolerance: f64,
     pub most_iterations: usize,
+    /// The parameters that the model had before any reduction.
+    pub dimension: usize,
 }
 
 /// N(mean, (L Lᵀ)⁻¹)
 pub struct Solved {
     pub mean: Vector,
     pub lower: Matrix,
+    /// Each row's weight in L Lᵀ, if the method kept them.
+    pub curvatures: Option<Vec<f64>>,
     /// For a variational fit, its lower bound.
     pub log_evidence: f64,
     pub variational: bool,
@@ -51,6 +59,7 @@ impl Solved {
         Self {
             mean,
             lower: here.lower.clone(),
+            curvatures: None,
             log_evidence: here.value + last_rise + prior.log_normalisers(&here.lower),
             variational: false,
             multiplier: 1.0,
@@ -72,6 +81,12 @@ impl Solver<'_> {
 
     pub fn solve(&self, prior: &Prior, learn: bool, start: Vector) -> Result<Solved> {
         self.model.ensure_fits()?;
+        let family = self.model.reading.family;
+        if let Some(fit) =
+            with_response!(family, R => self.without_laplace::<R>(prior, learn, &start)?, _ => None)
+        {
+            return Ok(fit);
+        }
         let mut fit = Solved::laplace(&self.newton(prior).run(start)?, prior);
         let mut goes_on = self.goes_on(prior, &fit)?;
         // Where Laplace is poor, so is the precision that it would learn.
@@ -82,7 +97,7 @@ impl Solver<'_> {
         if !goes_on {
             return Ok(fit);
         }
-        match self.variational(prior, learn, &fit)?.run()? {
+        match self.variational(prior, learn, &fit)? {
             Some(fit) => Ok(fit),
             None if self.method == Method::Variational => Err(too_collinear()),
             None if learn => self.learn(prior, fit),
@@ -92,11 +107,70 @@ impl Solver<'_> {
 
     /// The variational fit, if this Laplace fit calls for one and it can be found.
     pub fn improved(&self, prior: &Prior, fit: &Solved) -> Result<Option<Solved>> {
-        if self.goes_on(prior, fit)? {
-            self.variational(prior, false, fit)?.run()
-        } else {
-            Ok(None)
+        if self.goes_on(prior, fit)? { self.variational(prior, false, fit) } else { Ok(None) }
+    }
+
+    /// The variational fit, if it is plain beforehand that Laplace's would not do.
+    fn without_laplace<R: Response>(
+        &self,
+        prior: &Prior,
+        learn: bool,
+        start: &Vector,
+    ) -> Result<Option<Solved>> {
+        let small = match self.method {
+            Method::Laplace => return Ok(None),
+            Method::Auto => SMALL_VARIANCE / R::SCALE.powi(2),
+            Method::Variational => 0.0,
+        };
+        let (Some(sites), Some(bound)) = (self.sites::<R>(prior, learn)?, R::CURVATURE_BOUND)
+        else {
+            return Ok(None);
+        };
+        // The largest variance is seldom under one and a half times the mean.
+        let promises = |deviations| 1.5 * self.model.mean_variance(&deviations, bound) > small;
+        if prior.precision.deviations().is_some_and(promises)
+            && let Some(found) = sites.run_cold(start, bound, small)?
+        {
+            return Ok(self.complete(prior, learn, found)?.filter(|fit| fit.converged));
         }
+        Ok(None)
+    }
+
+    /// `None` if H has too few digits to work with.
+    fn variational(&self, prior: &Prior, learn: bool, laplace: &Solved) -> Result<Option<Solved>> {
+        let found = with_response!(
+            self.model.reading.family,
+            R => self.sites::<R>(prior, learn)?.map(|sites| sites.run_from(laplace)).transpose()?,
+            _ => None
+        );
+        match found {
+            Some(found) => self.complete(prior, learn, found),
+            None => self.iterate(prior, learn, laplace),
+        }
+    }
+
+    fn complete(&self, prior: &Prior, learn: bool, fit: Solved) -> Result<Option<Solved>> {
+        if fit.converged { Ok(Some(fit)) } else { self.iterate(prior, learn, &fit) }
+    }
+
+    /// `None` where the rows are not at hand, or a Hessian costs little more than a gradient.
+    fn sites<'b, R: Response>(
+        &'b self,
+        prior: &'b Prior,
+        learns: bool,
+    ) -> Result<Option<Sites<'b, R>>> {
+        let Self { model, dimension, most_iterations, .. } = *self;
+        let Some(cases) = model.source.in_memory().filter(|_| model.hessian_price() > DEAR_HESSIAN)
+        else {
+            return Ok(None);
+        };
+        let likelihood = Likelihood::new(cases, model.reading.design(&cases)?);
+        let tolerance = self.variational_tolerance();
+        Ok(Some(Sites { likelihood, prior, learns, dimension, tolerance, most_iterations }))
+    }
+
+    fn variational_tolerance(&self) -> f64 {
+        100.0 * self.tolerance * (self.model.parameters() as f64).sqrt()
     }
 
     /// Whether a Laplace fit is only the start of a variational one.
@@ -128,12 +202,7 @@ impl Solver<'_> {
         Ok(model.range(fit.mean.as_slice(), Query::Variances(root))?.greatest <= SMALL_VARIANCE)
     }
 
-    fn variational<'b>(
-        &'b self,
-        prior: &'b Prior,
-        learns: bool,
-        start: &'b Solved,
-    ) -> Result<Variational<'b>> {
+    fn iterate(&self, prior: &Prior, learns: bool, start: &Solved) -> Result<Option<Solved>> {
         let Self { model, most_iterations, .. } = *self;
         let order = match model.predictors() + 1 {
             2 => Vec::new(),
@@ -144,8 +213,8 @@ impl Solver<'_> {
                 class_order(&mean, &root, classes, model.reading.intercept)
             }
         };
-        let tolerance = 100.0 * self.tolerance * (model.parameters() as f64).sqrt();
-        Ok(Variational { model, prior, learns, start, order, tolerance, most_iterations })
+        let tolerance = self.variational_tolerance();
+        Variational { model, prior, learns, start, order, tolerance, most_iterations }.run()
     }
 
     /// Repeats the Laplace fit until the multiplier settles, with secant steps in its logarithm.

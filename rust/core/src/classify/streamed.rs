@@ -56,7 +56,7 @@ impl Target for Streamed<'_> {
     }
 
     fn work(&self) -> f64 {
-        self.rows() as f64 * (self.dimension() + super::binary::LINK_WORK) as f64
+        self.rows() as f64 * (self.dimension() + super::single::RESPONSE_WORK) as f64
     }
 
     fn points_per_pass(&self) -> Option<usize> {

@@ -3,14 +3,15 @@
 use serde::{Deserialize, Serialize};
 
 use super::Cases;
+use crate::Result;
 use crate::data::{ColumnSummary, Design, summarise_columns};
-use crate::{Result, ensure};
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Survey {
     pub(super) rows: usize,
     /// How many rows have a weight above zero.
     pub(super) counted: usize,
+    /// With one linear predictor, the weighted sums of 1 − y and of y.
     pub(super) class_weights: Vec<f64>,
     /// The weighted sum of the offsets.
     pub(super) offsets: f64,
@@ -64,15 +65,6 @@ impl Survey {
         self.class_weights.iter().sum()
     }
 
-    pub(super) fn ensure_every_class(&self) -> Result<()> {
-        crate::data::ensure_counted(self.counted)?;
-        ensure!(
-            !self.class_weights.contains(&0.0),
-            "one class has only rows of weight zero, which leaves its intercept undetermined; drop those rows"
-        );
-        Ok(())
-    }
-
     /// Where to measure the columns from: near their means if there is an intercept.
     pub(super) fn origin(&self, intercept: bool) -> Vec<f64> {
         let centre = |(column, centrable): (&ColumnSummary, &f64)| {
@@ -97,8 +89,14 @@ fn class_weights(cases: &Cases, classes: usize) -> Vec<f64> {
         data.y.read(start, 0.0, labels);
         if classes == 2 && data.weights.values.is_none() {
             // Adding row by row to two totals would wait on memory at every row.
-            let events = crate::kernels::dot(labels, labels);
+            let events = crate::kernels::dot(labels, &[1.0; BLOCK][..labels.len()]);
             (totals[0], totals[1]) = (totals[0] + labels.len() as f64 - events, totals[1] + events);
+        } else if classes == 2 {
+            (totals[0], totals[1]) =
+                (start..).zip(labels).fold((totals[0], totals[1]), |sums, (row, y)| {
+                    let weight = data.weights.get(row);
+                    (sums.0 + weight * (1.0 - *y), sums.1 + weight * *y)
+                });
         } else {
             (start..)
                 .zip(labels)

@@ -173,6 +173,7 @@ impl Variational<'_> {
         let fit = Solved {
             mean,
             lower,
+            curvatures: None,
             log_evidence: bound,
             variational: true,
             multiplier,

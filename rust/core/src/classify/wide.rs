@@ -1,18 +1,19 @@
-//! The Gaussian fit of two classes with more columns than rows.
+//! The Gaussian fit of one linear predictor with more columns than rows.
 //!
 //! With β = m₀ + Su and A the centred rows times S, the likelihood sees u only through Au. If
 //! AAᵀ = CCᵀ, the n×n design C under a standard normal prior is therefore the same model, with the
 //! same evidence, and its mean v gives u = AᵀC⁻ᵀv.
 
-use super::binary::Likelihood;
+use super::family::with_response;
 use super::model::Model;
 use super::prior::Prior;
-use super::solver::Solved;
+use super::single::Likelihood;
+use super::solver::{Solved, Solver};
 use super::{Cases, Classifier};
 use crate::data::{ColumnSummary, Dataset, DualRows, OwnedRows, Table, Values};
 use crate::posterior::{Covariance, Draws, DualCovariance, Explained, Gaussian};
 use crate::prior::PrecisionRoot;
-use crate::{Error, Matrix, Result, Vector, ensure, kernels, linalg, with_link};
+use crate::{Error, Matrix, Result, Vector, ensure, kernels, linalg};
 
 /// Up to this many columns the primal form is cheap, however few the rows.
 const ALWAYS_PRIMAL: usize = 128;
@@ -78,7 +79,8 @@ fn fit_counted(
     let reduced = Model::new(&cases, classifier.family, classifier.intercept)?;
     let precision = PrecisionRoot::Diagonal { root: Vector::repeat(x.rows(), 1.0) };
     let prior = Prior { flat: first, mean: Vector::zeros(x.rows()), precision };
-    let fit = classifier.solver(&reduced).solve(&prior, classifier.learns(), reduced.start())?;
+    let solver = Solver { dimension: model.parameters(), ..classifier.solver(&reduced) };
+    let fit = solver.solve(&prior, classifier.learns(), reduced.start())?;
 
     let mut multipliers = Matrix::from_column_slice(x.rows(), 1, &fit.mean.as_slice()[first..]);
     let at_centre = fit.mean[0] - kernels::dot(&reduced.reading.origin, multipliers.as_slice());
@@ -87,17 +89,24 @@ fn fit_counted(
         + rows.transposed_times(&multipliers)?.column(0).component_mul(&deviations);
     drop(rows);
 
-    let (design, root) =
-        (reduced.reading.design(&cases)?, fit.variational.then(|| fit.root()).transpose()?);
-    let curvatures = with_link!(
-        classifier.family,
-        L => Likelihood::<L>::new(cases, design).curvatures(fit.mean.as_slice(), root.as_ref())?,
-        _ => unreachable!("softmax has no dual form")
-    );
+    let curvatures = curvatures(&reduced, cases, &fit)?;
     let (pivot, covariance) =
         covariance(x, model, &curvatures, deviations / fit.multiplier.sqrt())?;
     let intercept = at_centre + (&pivot - centre).dot(&slopes);
     Ok((Gaussian::new(pivot, slopes.insert_rows(0, first, intercept), covariance), fit))
+}
+
+fn curvatures(reduced: &Model, cases: Cases, fit: &Solved) -> Result<Vec<f64>> {
+    if let Some(kept) = &fit.curvatures {
+        return Ok(kept.clone());
+    }
+    let (design, root) =
+        (reduced.reading.design(&cases)?, fit.variational.then(|| fit.root()).transpose()?);
+    with_response!(
+        reduced.reading.family,
+        R => Likelihood::<R>::new(cases, design).curvatures(fit.mean.as_slice(), root.as_ref()),
+        _ => unreachable!("softmax has no dual form")
+    )
 }
 
 fn kernel_factor(rows: &DualRows) -> Result<Matrix> {

@@ -1,16 +1,19 @@
 //! A Gaussian over the coefficients of several classes, and a Gaussian as the next fit's prior.
 
+use std::any::Any;
 use std::sync::OnceLock;
 
 use serde::{Deserialize, Serialize};
 
 use super::{Covariance, Gaussian, contrasts};
-use crate::classify::Averaging;
 use crate::prior::PrecisionRoot;
 use crate::{Matrix, Result, Vector, ensure, linalg};
 
 /// A wide posterior of up to this many parameters can be turned into a factor in a few seconds.
 const MOST_FACTORED: usize = 4096;
+
+/// Whatever the model that predicts from a posterior has derived from it.
+type Cache = OnceLock<Box<dyn Any + Send + Sync>>;
 
 /// The contrasts have precision L Lᵀ. The classes' mean keeps its prior, and is zero where that is
 /// flat, so the user's intercepts sum to zero.
@@ -22,7 +25,7 @@ pub struct ClassCovariance {
     /// The prior precision of one class's coefficients.
     shared: PrecisionRoot,
     #[serde(skip)]
-    averaging: OnceLock<Averaging>,
+    averaging: Cache,
 }
 
 impl ClassCovariance {
@@ -79,7 +82,7 @@ impl Gaussian {
     }
 
     /// Where predictions keep what they derive, if they read their rows about the fit's origin.
-    pub(crate) fn averaging(&self, origin: &[f64]) -> Option<&OnceLock<Averaging>> {
+    pub(crate) fn averaging(&self, origin: &[f64]) -> Option<&Cache> {
         let Covariance::Classes(covariance) = &self.covariance else { return None };
         (origin == self.origin.as_slice()).then_some(&covariance.averaging)
     }

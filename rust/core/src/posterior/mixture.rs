@@ -3,10 +3,9 @@
 use std::f64::consts::TAU;
 
 use super::{Covariance, Draws, Gaussian, all_finite, ensure_finite};
-use crate::classify::{Link, Probit};
 use crate::data::Table;
 use crate::kernels::{Lanes, Pack, add_scaled, dispatch, dot, map_pairs};
-use crate::special::normal_quantile;
+use crate::special::{normal_probabilities, normal_quantile};
 use crate::{Matrix, Result, Vector, ensure, ensure_room, linalg};
 
 /// With this many draws for each parameter, a square root of their covariance is worth finding.
@@ -139,7 +138,7 @@ impl<'a> Mixture<'a> {
             |mean, inverse| {
                 let score = (mean.constant(point) - mean) * inverse;
                 let density = (score * score * -0.5).exp() * inverse;
-                [Probit::probabilities(score)[0], density, -(density * score * inverse)]
+                [normal_probabilities(score)[0], density, -(density * score * inverse)]
             }
         ))
     }

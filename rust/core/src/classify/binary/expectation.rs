@@ -4,8 +4,7 @@
 //! near t = 0, so it takes the trapezoid rule in u, with t = 3·sinh u.
 
 use super::Link;
-use super::outcomes::Outcomes;
-use crate::kernels::{Lanes, Pack, dispatch};
+use crate::kernels::{Lanes, Pack};
 
 /// The largest standard deviation that counts as narrow.
 const NARROW: f64 = 0.15;
@@ -22,41 +21,8 @@ const SPAN: f64 = 7.5;
 const LEAST_NODES: usize = 32;
 const SPACING: f64 = 0.11;
 
-impl Outcomes {
-    /// As [`Outcomes::score`] at `Order::Hessian`, in expectation. The means become the
-    /// derivatives, and the variances the curvatures.
-    pub fn expect<L: Link>(&self, means: &mut [f64], variances: &mut [f64]) -> f64 {
-        dispatch!(|simd| self.sweep_expectations::<_, L>(simd, means, variances))
-    }
-
-    #[inline(always)]
-    fn sweep_expectations<S: Lanes, L: Link>(
-        &self,
-        simd: S,
-        means: &mut [f64],
-        variances: &mut [f64],
-    ) -> f64 {
-        let mut sum = Pack::splat(simd, 0.0);
-        for row in (0..means.len()).step_by(S::F64_LANES) {
-            let sign = Pack::load(simd, &self.signs[row..]);
-            let mean = Pack::load(simd, &means[row..])
-                .mul_add(sign, Pack::load(simd, &self.biases[row..]));
-            let [value, slope, curvature] =
-                averages::<S, L>(mean, Pack::load(simd, &variances[row..]).sqrt());
-            let weight = match &self.weights {
-                Some(weights) => Pack::load(simd, &weights[row..]),
-                None => sign.abs(),
-            };
-            sum = value.mul_add(weight, sum);
-            (slope * sign * weight).store(&mut means[row..]);
-            (curvature * weight).store(&mut variances[row..]);
-        }
-        sum.sum()
-    }
-}
-
 #[inline(always)]
-fn averages<S: Lanes, L: Link>(mean: Pack<S>, deviation: Pack<S>) -> [Pack<S>; 3] {
+pub fn averages<S: Lanes, L: Link>(mean: Pack<S>, deviation: Pack<S>) -> [Pack<S>; 3] {
     let (zero, one) = (mean.constant(0.0), mean.constant(1.0));
     let mut sums = [zero; 3];
     if deviation.greatest() <= NARROW {
@@ -84,7 +50,7 @@ fn averages<S: Lanes, L: Link>(mean: Pack<S>, deviation: Pack<S>) -> [Pack<S>; 3
 
 #[inline(always)]
 fn add_node<S: Lanes, L: Link>(sums: &mut [Pack<S>; 3], margin: Pack<S>, weight: Pack<S>) {
-    let terms = L::terms(margin);
+    let terms = L::margin_terms(margin);
     sums[0] = terms.log_likelihood().mul_add(weight, sums[0]);
     sums[1] = terms.slope.mul_add(weight, sums[1]);
     sums[2] = terms.curvature.mul_add(weight, sums[2]);
@@ -100,7 +66,7 @@ fn exp_asinh<S: Lanes>(x: Pack<S>) -> Pack<S> {
 mod tests {
     use super::*;
     use crate::classify::{Logit, Probit};
-    use crate::kernels::on_every_instruction_set;
+    use crate::kernels::{dispatch, on_every_instruction_set};
 
     fn check<L: Link>() {
         for deviation in [0.0, 0.05, 0.15, 0.2, 0.7, 2.0, 9.0, 60.0_f64] {

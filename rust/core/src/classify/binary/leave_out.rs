@@ -8,10 +8,10 @@ use std::ops::Range;
 use std::sync::{Mutex, PoisonError};
 
 use super::Link;
-use super::outcomes::Outcomes;
 use crate::Result;
 use crate::classify::Cases;
 use crate::classify::question::Order;
+use crate::classify::single::Outcomes;
 use crate::data::{Dataset, Weights};
 use crate::kernels::{GRAIN, dispatch, map_pairs};
 use crate::posterior::{Draws, Gaussian, ensure_training_rows};
@@ -44,7 +44,7 @@ pub fn leave_one_out<L: Link>(
             }
             variances[slot] /= share.max(least_share);
             let mean = means[slot] - weight.min(1.0) * slopes[slot] * variances[slot];
-            means[slot] = mean * outcomes.signs[slot] + outcomes.biases[slot];
+            means[slot] = (mean + outcomes.offsets[slot]) * (2.0 * outcomes.y[slot] - 1.0);
         }
         L::average_log_odds(means, variances);
         means.iter_mut().for_each(|odds| *odds = odds.min(0.0) - (-odds.abs()).exp().ln_1p());
@@ -93,7 +93,7 @@ pub fn log_likelihoods<L: Link>(
             out,
             predictors,
             #[inline(always)]
-            |_, predictor| L::terms((predictor + offset) * sign).log_likelihood()
+            |_, predictor| L::margin_terms((predictor + offset) * sign).log_likelihood()
         ))
     })
 }

@@ -2,38 +2,24 @@
 //!
 //! A row's log-likelihood is log F(t), where t = ±η is its margin, positive if it is on the right side.
 
+use super::expectation::averages;
+use crate::classify::single::{Response, Terms};
 use crate::kernels::{Lanes, Pack, dispatch, map_pairs};
-
-/// log F(t) = `additive` − log `divisor`, so that rows can share one logarithm.
-pub struct Terms<S: Lanes> {
-    pub additive: Pack<S>,
-    /// At least 1, and small enough that 32 of them can be multiplied.
-    pub divisor: Pack<S>,
-    /// d/dt log F
-    pub slope: Pack<S>,
-    /// −d²/dt² log F
-    pub curvature: Pack<S>,
-}
-
-impl<S: Lanes> Terms<S> {
-    #[inline(always)]
-    pub fn log_likelihood(&self) -> Pack<S> {
-        self.additive - self.divisor.ln()
-    }
-}
 
 pub trait Link: Send + Sync + Sized + 'static {
     /// Units of log-odds in one unit of η, roughly.
     const LOG_ODDS_PER_UNIT: f64;
+    /// A bound on −d²/dt² log F.
+    const GREATEST_CURVATURE: f64;
 
-    /// Must be `#[inline(always)]`, so that callers pay only for the terms that they use.
-    fn terms<S: Lanes>(margin: Pack<S>) -> Terms<S>;
+    /// Of log F(t). Must be `#[inline(always)]`.
+    fn margin_terms<S: Lanes>(margin: Pack<S>) -> Terms<S>;
 
     /// F(η) and 1 − F(η), each to full relative accuracy. Must be `#[inline(always)]`.
     fn probabilities<S: Lanes>(predictor: Pack<S>) -> [Pack<S>; 2];
 
     /// A bound on |d³/dt³ log F| within `reach` of a margin that has the given curvature.
-    fn third_derivative_bound(curvature: f64, reach: f64) -> f64;
+    fn skew_bound(curvature: f64, reach: f64) -> f64;
 
     /// The log-odds of E[F(η)] for η ~ N(mean, variance), with F replaced by the normal
     /// distribution function of equal slope. Must be `#[inline(always)]`.
@@ -54,4 +40,36 @@ pub trait Link: Send + Sync + Sized + 'static {
     fn average_log_odds(means: &mut [f64], variances: &[f64]) {
         Self::approximate_log_odds(means, variances);
     }
+}
+
+impl<L: Link> Response for L {
+    const SCALE: f64 = L::LOG_ODDS_PER_UNIT;
+    const CURVATURE_BOUND: Option<f64> = Some(L::GREATEST_CURVATURE);
+
+    #[inline(always)]
+    fn terms<S: Lanes>(y: Pack<S>, predictor: Pack<S>) -> Terms<S> {
+        let sign = sign(y);
+        let terms = L::margin_terms(predictor * sign);
+        Terms { slope: terms.slope * sign, ..terms }
+    }
+
+    #[inline(always)]
+    fn expected_terms<S: Lanes>(y: Pack<S>, mean: Pack<S>, variance: Pack<S>) -> [Pack<S>; 3] {
+        let [value, slope, curvature] = averages::<S, L>(mean * sign(y), variance.sqrt());
+        [value, slope * sign(y), curvature]
+    }
+
+    fn third_derivative_bound(curvature: f64, reach: f64) -> f64 {
+        L::skew_bound(curvature, reach)
+    }
+
+    fn null_fit([others, events]: [f64; 2]) -> (f64, f64) {
+        let (weight, scale) = (others + events, L::LOG_ODDS_PER_UNIT);
+        ((events.ln() - others.ln()) / scale, events / weight * (others / weight) * scale * scale)
+    }
+}
+
+#[inline(always)]
+fn sign<S: Lanes>(y: Pack<S>) -> Pack<S> {
+    y.mul_add(y.constant(2.0), y.constant(-1.0))
 }

@@ -6,7 +6,8 @@
 use std::f64::consts::PI;
 use std::sync::LazyLock;
 
-use super::link::{Link, Terms};
+use super::Link;
+use crate::classify::single::Terms;
 use crate::kernels::{Lanes, Pack, dispatch, map_pairs};
 use crate::special::{log_normal_cdf, log_sum_exp, normal_cdf};
 
@@ -14,9 +15,10 @@ pub struct Logit;
 
 impl Link for Logit {
     const LOG_ODDS_PER_UNIT: f64 = 1.0;
+    const GREATEST_CURVATURE: f64 = 0.25;
 
     #[inline(always)]
-    fn terms<S: Lanes>(margin: Pack<S>) -> Terms<S> {
+    fn margin_terms<S: Lanes>(margin: Pack<S>) -> Terms<S> {
         let (small, [right, wrong]) = ((-margin.abs()).exp(), Self::probabilities(margin));
         let additive = margin.min(margin.constant(0.0));
         Terms { additive, divisor: small + 1.0, slope: wrong, curvature: right * wrong }
@@ -31,7 +33,7 @@ impl Link for Logit {
     }
 
     /// The third derivative is at most the curvature, which grows at most e-fold in a unit.
-    fn third_derivative_bound(curvature: f64, reach: f64) -> f64 {
+    fn skew_bound(curvature: f64, reach: f64) -> f64 {
         (3.0_f64.sqrt() / 18.0).min(curvature * reach.exp())
     }
 

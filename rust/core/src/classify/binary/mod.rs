@@ -2,19 +2,13 @@
 
 mod expectation;
 mod leave_out;
-mod likelihood;
 mod link;
 mod logit;
-mod outcomes;
 mod predict;
 mod probit;
-mod remainder;
-mod target;
 
 pub use leave_out::{leave_one_out, log_likelihoods};
-pub(super) use likelihood::Likelihood;
 pub use link::Link;
 pub use logit::Logit;
 pub use predict::{Approximation, log_odds, log_odds_of_draws, probabilities};
 pub use probit::Probit;
-pub(super) use target::{LINK_WORK, Posterior};

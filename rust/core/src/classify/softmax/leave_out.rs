@@ -8,7 +8,8 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use super::average::{Averages, Rule};
 use super::logits::{BlockLogits, Logits};
-use super::{Averaging, likelihood, pair_index, pairs};
+use super::predict::Averaging;
+use super::{likelihood, pair_index, pairs};
 use crate::data::{Dataset, Pass};
 use crate::kernels::Panel;
 use crate::posterior::{Gaussian, ensure_finite};

@@ -35,8 +35,12 @@ impl Logits {
         let mut roots = Vec::new();
         if let Some(root) = root {
             roots = parallel::map(Vec::from_iter(pairs(classes)), |(later, earlier)| {
-                let difference = root.rows(order[later] * width, width)
-                    - root.rows(order[earlier] * width, width);
+                let mut difference = Vec::with_capacity(width * root.ncols());
+                for column in root.as_slice().chunks_exact(root.nrows()) {
+                    let of = |place: usize| &column[order[place] * width..][..width];
+                    difference.extend(of(later).iter().zip(of(earlier)).map(|(a, b)| a - b));
+                }
+                let difference = Matrix::from_vec(width, root.ncols(), difference);
                 linalg::upper_root(linalg::gram(&difference)?)
             })?;
         }

@@ -14,7 +14,7 @@ mod tempering;
 pub use leave_out::leave_one_out as leave_one_out_of_classes;
 pub(super) use likelihood::Softmax;
 pub(super) use logits::class_order;
-pub use predict::{Averaging, class_probabilities, class_probabilities_of_draws};
+pub use predict::{class_probabilities, class_probabilities_of_draws};
 
 /// Each pair of classes (k, l) with k > l, in the order in which pairs are stored.
 fn pairs(classes: usize) -> impl Iterator<Item = (usize, usize)> + Clone {

@@ -47,13 +47,12 @@ pub fn class_probabilities(
     let (classes, (design, mean)) = (posterior.classes(), posterior.design_for(x)?);
     let unkept = OnceLock::new();
     let kept = posterior.averaging(&design.origin).filter(|_| averaged).unwrap_or(&unkept);
-    let Averaging { logits, rule } = match kept.get() {
-        Some(averaging) => averaging,
-        None => {
-            let averaging = Averaging::new(posterior, &design, mean.as_slice(), averaged)?;
-            kept.get_or_init(|| averaging)
-        }
-    };
+    if kept.get().is_none() {
+        let averaging = Averaging::new(posterior, &design, mean.as_slice(), averaged)?;
+        kept.get_or_init(|| Box::new(averaging));
+    }
+    let Averaging { logits, rule } =
+        kept.get().and_then(|kept| kept.downcast_ref()).expect("nothing else is kept there");
     let (read, finite) = (logits.reader(x)?, AtomicBool::new(true));
     let pass = Pass::quadratic_by_row(&design).repeated(classes * classes);
     pass.map_rows([out], |block, [out], (spread, averages): &mut (BlockLogits, Averages)| {

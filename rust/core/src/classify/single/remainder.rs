@@ -10,7 +10,7 @@ use rand::RngExt;
 use rand_distr::weighted::WeightedAliasIndex;
 use rand_distr::{Distribution, Poisson};
 
-use super::Link;
+use super::Response;
 use super::likelihood::{Likelihood, Scratch};
 use super::outcomes::Outcomes;
 use crate::classify::newton::Expansion;
@@ -26,8 +26,8 @@ const LARGEST_SHARE: f64 = 0.25;
 /// The Gaussian all but never strays this much further out than √p.
 const RADIUS_MARGIN: f64 = 4.5;
 
-pub struct Remainder<'a, L> {
-    likelihood: &'a Likelihood<'a, L>,
+pub struct Remainder<'a, R> {
+    likelihood: &'a Likelihood<'a, R>,
     expansion: &'a Expansion,
     /// Lᵀ, which whitens.
     whitener: Panel,
@@ -52,8 +52,8 @@ pub struct Gathered {
     differences: Vec<f64>,
 }
 
-impl<'a, L: Link> Remainder<'a, L> {
-    pub fn new(likelihood: &'a Likelihood<'a, L>, expansion: &'a Expansion) -> Result<Self> {
+impl<'a, R: Response> Remainder<'a, R> {
+    pub fn new(likelihood: &'a Likelihood<'a, R>, expansion: &'a Expansion) -> Result<Self> {
         let (design, point) = (&likelihood.design, expansion.point.as_slice());
         let rows = design.x.rows();
         crate::ensure_room(6.0 * rows as f64, || format!("subsampling from {rows} rows"))?;
@@ -66,7 +66,7 @@ impl<'a, L: Link> Remainder<'a, L> {
             |block, [anywhere, nearby], (squares, space): &mut (Panel, (Outcomes, Scratch))| {
                 block.squared_norms(&root, squares);
                 let curvatures = likelihood.block_curvatures(block, point, None, space);
-                let largest = L::third_derivative_bound(f64::INFINITY, 0.0);
+                let largest = R::third_derivative_bound(f64::INFINITY, 0.0);
                 for (row, (square, curvature)) in
                     squares.values(0).iter().zip(curvatures).enumerate()
                 {
@@ -76,7 +76,7 @@ impl<'a, L: Link> Remainder<'a, L> {
                     anywhere[row] = factor * largest;
                     nearby[row] = match curvature / weight {
                         curvature if curvature < largest => {
-                            factor * L::third_derivative_bound(curvature, radius * length)
+                            factor * R::third_derivative_bound(curvature, radius * length)
                         }
                         _ => anywhere[row],
                     };
@@ -179,25 +179,25 @@ impl<'a, L: Link> Remainder<'a, L> {
         self.likelihood.design.gather(rows, block);
         block.multiply(vectors, products);
         differences.resize(products.padded_rows(), 0.0);
-        dispatch!(|simd| remainder_changes::<_, L>(simd, products, outcomes, differences));
+        dispatch!(|simd| remainder_changes::<_, R>(simd, products, outcomes, differences));
     }
 }
 
 #[inline(always)]
-fn remainder_changes<S: Lanes, L: Link>(
+fn remainder_changes<S: Lanes, R: Response>(
     simd: S,
     products: &Panel,
     outcomes: &Outcomes,
     out: &mut [f64],
 ) {
     for row in (0..products.rows()).step_by(S::F64_LANES) {
-        let sign = Pack::load(simd, &outcomes.signs[row..]);
-        let margin = Pack::load(simd, &products.column(0)[row..]) * sign
-            + Pack::load(simd, &outcomes.biases[row..]);
-        let from = Pack::load(simd, &products.column(1)[row..]) * sign;
-        let to = Pack::load(simd, &products.column(2)[row..]) * sign;
+        let y = Pack::load(simd, &outcomes.y[row..]);
+        let predictor = Pack::load(simd, &products.column(0)[row..])
+            + Pack::load(simd, &outcomes.offsets[row..]);
+        let from = Pack::load(simd, &products.column(1)[row..]);
+        let to = Pack::load(simd, &products.column(2)[row..]);
         let (centre, before, after) =
-            (L::terms(margin), L::terms(margin + from), L::terms(margin + to));
+            (R::terms(y, predictor), R::terms(y, predictor + from), R::terms(y, predictor + to));
         let exact = after.additive - before.additive - (after.divisor / before.divisor).ln();
         let mut change =
             exact - (to - from) * (centre.slope - centre.curvature * (to + from) * 0.5);
@@ -225,7 +225,7 @@ mod tests {
     const ROWS: usize = BATCH;
 
     /// The largest |Dᵢ|/(cᵢM) on one random problem, and whether its bounds were local ones.
-    fn closest_to_the_bound<L: Link>(family: Family, stream: &mut Stream) -> (f64, bool) {
+    fn closest_to_the_bound<R: Response>(family: Family, stream: &mut Stream) -> (f64, bool) {
         let (columns, event_rate) =
             (stream.random_range(1..5), 0.02_f64.powf(stream.random()) / 2.0);
         let x =
@@ -247,9 +247,10 @@ mod tests {
             method: Method::Laplace,
             tolerance: 1e-5,
             most_iterations: 200,
+            dimension: model.parameters(),
         };
         let expansion = solver.newton(&prior).run(model.start()).unwrap().expansion;
-        let likelihood = Likelihood::<L>::new(cases, model.reading.design(&cases).unwrap());
+        let likelihood = Likelihood::<R>::new(cases, model.reading.design(&cases).unwrap());
         let remainder = Remainder::new(&likelihood, &expansion).unwrap();
 
         let (mut space, mut closest) =

@@ -1,22 +1,22 @@
-//! The fused pass: ℓ = Σ wᵢ log F(tᵢ), its gradient Xᵀs and its curvature XᵀWX, in one read of X.
+//! The fused pass: ℓ = Σ wᵢℓ(yᵢ, ηᵢ), its gradient Xᵀs and its curvature XᵀWX, in one read of X.
 
 use std::marker::PhantomData;
 
-use super::Link;
+use super::Response;
 use super::outcomes::Outcomes;
 use crate::classify::question::{Order, Query, Range, Sums, lengths, range_over_rows};
 use crate::classify::{Answer, Cases};
 use crate::data::{Block, Design, Pass, Root, Weights, factorise};
 use crate::kernels::{Panel, Shape};
-use crate::{Error, Matrix, Result};
+use crate::{Error, Matrix, Result, linalg};
 
 /// Points multiplied at once: their predictors stay in cache until they are scored.
 const POINTS_AT_ONCE: usize = 32;
 
-pub struct Likelihood<'a, L> {
+pub struct Likelihood<'a, R> {
     pub cases: Cases<'a>,
     pub design: Design<'a>,
-    link: PhantomData<L>,
+    response: PhantomData<R>,
 }
 
 #[derive(Default)]
@@ -27,7 +27,7 @@ pub struct Scratch {
 
 /// Adds one block's share of the values, and from `Order::Gradient` on, of the gradients.
 #[inline]
-pub fn add_block<L: Link>(
+pub fn add_block<R: Response>(
     (block, outcomes): (&Block, &Outcomes),
     (points, order): (&[f64], Order),
     (values, gradients): (&mut [f64], &mut [f64]),
@@ -40,7 +40,7 @@ pub fn add_block<L: Link>(
     {
         block.multiply(points, &mut scratch.predictors);
         for (point, value) in values.iter_mut().enumerate() {
-            *value += outcomes.score::<L>(
+            *value += outcomes.score::<R>(
                 scratch.predictors.column_mut(point),
                 order,
                 scratch.curvatures.column_mut(0),
@@ -55,9 +55,16 @@ pub fn add_block<L: Link>(
     }
 }
 
-impl<'a, L: Link> Likelihood<'a, L> {
+/// Makes a block's share of one number for each row the one column of `out`.
+fn read_rows(all: &[f64], block: &Block, out: &mut Panel) {
+    out.reshape(block.rows(), 1);
+    out.clear_padding();
+    out.values_mut(0).copy_from_slice(&all[block.start..][..block.rows()]);
+}
+
+impl<'a, R: Response> Likelihood<'a, R> {
     pub fn new(cases: Cases<'a>, design: Design<'a>) -> Self {
-        Self { cases, design, link: PhantomData }
+        Self { cases, design, response: PhantomData }
     }
 
     pub fn answer(&self, parameters: &[f64], query: &Query) -> Result<Answer> {
@@ -74,10 +81,7 @@ impl<'a, L: Link> Likelihood<'a, L> {
                 let rows = (&self.cases.data, Pass::quadratic_by_row(&self.design));
                 let Range { least, greatest } =
                     range_over_rows(rows, false, |block, out| block.squared_norms(&root, out))?;
-                Ok(Answer::Range(Range {
-                    least,
-                    greatest: greatest * L::LOG_ODDS_PER_UNIT.powi(2),
-                }))
+                Ok(Answer::Range(Range { least, greatest: greatest * R::SCALE.powi(2) }))
             }
             Query::Lengths => lengths(&self.cases.data, &self.design, parameters),
             Query::MarginChanges => {
@@ -98,7 +102,7 @@ impl<'a, L: Link> Likelihood<'a, L> {
             || Sums::zeros(count, width, order),
             |sums, block, (outcomes, scratch): &mut (Outcomes, Scratch)| {
                 outcomes.read(&self.cases, block.extent());
-                add_block::<L>(
+                add_block::<R>(
                     (block, outcomes),
                     (points, order),
                     (&mut sums.values, &mut sums.gradients),
@@ -135,6 +139,49 @@ impl<'a, L: Link> Likelihood<'a, L> {
         Ok(all)
     }
 
+    /// The expected value and gradient, and each row's W, if the rows have these variances.
+    pub fn expect_given(&self, mean: &[f64], variances: &[f64]) -> Result<(Sums, Vec<f64>)> {
+        Pass::linear(&self.design, 16).reduce(
+            || (Sums::zeros(1, mean.len(), Order::Gradient), Vec::new()),
+            |(sums, all), block, (outcomes, scratch): &mut (Outcomes, Scratch)| {
+                let Scratch { predictors, curvatures } = scratch;
+                outcomes.read(&self.cases, block.extent());
+                block.multiply(mean, predictors);
+                read_rows(variances, block, curvatures);
+                sums.values[0] +=
+                    outcomes.expect::<R>(predictors.column_mut(0), curvatures.column_mut(0));
+                block.add_transposed(predictors, &mut sums.gradients);
+                all.extend_from_slice(curvatures.values(0));
+            },
+            |(sums, all), (more, later)| {
+                sums.add(more);
+                all.extend(later);
+            },
+        )
+    }
+
+    /// The lower triangle of XᵀWX.
+    pub fn weighted_gram(&self, weights: &[f64]) -> Result<Matrix> {
+        let width = self.design.width();
+        let add = |gram: &mut Matrix, block: &mut Block, own: &mut Panel| {
+            read_rows(weights, block, own);
+            block.apply_weights(own.column_mut(0));
+            block.add_gram(gram);
+        };
+        Pass::quadratic(&self.design).reduce(|| linalg::zeros(width, width), add, linalg::add_lower)
+    }
+
+    /// Each row's variance, under the covariance that has this upper-triangular root.
+    pub fn variances(&self, root: &Matrix) -> Result<Vec<f64>> {
+        let root = Root::new(root, Shape::Upper, self.design.x)?;
+        let mut all = vec![0.0; self.design.x.rows()];
+        Pass::quadratic_by_row(&self.design).map_rows([&mut all], |block, [out], own| {
+            block.squared_norms(&root, own);
+            out.copy_from_slice(own.values(0));
+        })?;
+        Ok(all)
+    }
+
     pub fn block_curvatures<'b>(
         &self,
         block: &Block,
@@ -159,14 +206,14 @@ impl<'a, L: Link> Likelihood<'a, L> {
         block.multiply(point, predictors);
         let Some(root) = root else {
             curvatures.reshape(block.rows(), 1);
-            return outcomes.score::<L>(
+            return outcomes.score::<R>(
                 predictors.column_mut(0),
                 Order::Hessian,
                 curvatures.column_mut(0),
             );
         };
         block.squared_norms(root, curvatures);
-        outcomes.expect::<L>(predictors.column_mut(0), curvatures.column_mut(0))
+        outcomes.expect::<R>(predictors.column_mut(0), curvatures.column_mut(0))
     }
 
     fn ready<'b>(&self, root: Option<&'b Matrix>) -> Result<Option<Root<'b>>> {

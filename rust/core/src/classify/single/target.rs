@@ -1,8 +1,8 @@
-//! The exact log posterior of a binary model, as a target for the samplers.
+//! The exact log posterior of a model with one linear predictor, as a target for the samplers.
 
 use std::sync::OnceLock;
 
-use super::Link;
+use super::Response;
 use super::likelihood::{Likelihood, Scratch, add_block};
 use super::outcomes::Outcomes;
 use super::remainder::{Gathered, Remainder};
@@ -16,20 +16,20 @@ use crate::{Matrix, Result, Vector};
 /// Data of up to so many entries are kept as ready blocks. Larger data would not stay in cache
 /// anyway, and are read afresh in each pass, by all threads.
 const MOST_KEPT: usize = 4_000_000;
-/// The cost of the link in one row, in multiply-adds.
-pub const LINK_WORK: usize = 24;
+/// The cost of the response in one row, in multiply-adds.
+pub const RESPONSE_WORK: usize = 24;
 
-pub struct Posterior<'a, L> {
-    likelihood: &'a Likelihood<'a, L>,
+pub struct Posterior<'a, R> {
+    likelihood: &'a Likelihood<'a, R>,
     prior: &'a Prior,
     expansion: &'a Expansion,
     blocks: OnceLock<Vec<(Outcomes, Block)>>,
-    remainder: OnceLock<Remainder<'a, L>>,
+    remainder: OnceLock<Remainder<'a, R>>,
 }
 
-impl<'a, L: Link> Posterior<'a, L> {
+impl<'a, R: Response> Posterior<'a, R> {
     pub fn new(
-        likelihood: &'a Likelihood<'a, L>,
+        likelihood: &'a Likelihood<'a, R>,
         prior: &'a Prior,
         expansion: &'a Expansion,
     ) -> Self {
@@ -66,7 +66,7 @@ impl<'a, L: Link> Posterior<'a, L> {
     }
 }
 
-impl<L: Link> Target for Posterior<'_, L> {
+impl<R: Response> Target for Posterior<'_, R> {
     type Scratch = (Scratch, Gathered);
 
     fn dimension(&self) -> usize {
@@ -82,7 +82,7 @@ impl<L: Link> Target for Posterior<'_, L> {
     }
 
     fn work(&self) -> f64 {
-        (self.rows() * (Pass::row_product(&self.likelihood.design) + LINK_WORK)) as f64
+        (self.rows() * (Pass::row_product(&self.likelihood.design) + RESPONSE_WORK)) as f64
     }
 
     fn log_density(
@@ -98,7 +98,7 @@ impl<L: Link> Target for Posterior<'_, L> {
             values.fill(0.0);
             gradients.fill(0.0);
             for (outcomes, block) in blocks {
-                add_block::<L>((block, outcomes), (points, order), (values, gradients), scratch);
+                add_block::<R>((block, outcomes), (points, order), (values, gradients), scratch);
             }
         } else {
             let sums = self.likelihood.evaluate(points, order, 1)?;
@@ -146,7 +146,7 @@ impl<L: Link> Target for Posterior<'_, L> {
         scratch: &mut Self::Scratch,
     ) -> Result<Estimate> {
         let estimate =
-            |remainder: &Remainder<L>| remainder.log_ratio(from_and_to, stream, &mut scratch.1);
+            |remainder: &Remainder<R>| remainder.log_ratio(from_and_to, stream, &mut scratch.1);
         match self.remainder.get().and_then(estimate) {
             Some(estimate) => Ok(estimate),
             None => self.exact_log_ratio(from_and_to, scratch),

@@ -1,19 +1,19 @@
-//! A block's labels, and the loop that turns its linear predictors into its likelihood.
+//! A block's outcomes, and the loops that turn its linear predictors into its likelihood.
 
-use super::Link;
+use super::Response;
 use crate::classify::Cases;
 use crate::classify::question::Order;
 use crate::data::{Block, Values};
 use crate::kernels::{GRAIN, Lanes, Pack, dispatch, packs, packs_mut};
 
-/// The margin given to padding, at which a row has no influence.
-const CERTAIN: f64 = 1e3;
+/// The offset given to padding, at which a row of y = 0 has no influence.
+const CERTAIN: f64 = -1e3;
 
-/// A block's labels, padded, in the form margin = sign·η + bias.
+/// A block's y, offsets and weights, padded.
 #[derive(Default)]
 pub struct Outcomes {
-    pub signs: Vec<f64>,
-    pub biases: Vec<f64>,
+    pub y: Vec<f64>,
+    pub offsets: Vec<f64>,
     pub weights: Option<Vec<f64>>,
 }
 
@@ -49,13 +49,8 @@ impl Outcomes {
             }
             buffer[rows..].fill(padding);
         };
-        column(&mut self.signs, Some(cases.data.y), 0.0);
-        column(&mut self.biases, cases.offset, CERTAIN);
-        let (signs, biases) = (&mut self.signs[..rows], &mut self.biases[..rows]);
-        dispatch!(|_simd| for (sign, bias) in signs.iter_mut().zip(biases) {
-            *sign = 2.0 * *sign - 1.0;
-            *bias *= *sign;
-        });
+        column(&mut self.y, Some(cases.data.y), 0.0);
+        column(&mut self.offsets, cases.offset, CERTAIN);
         if cases.data.weights.values.is_some() {
             column(self.weights.get_or_insert_default(), cases.data.weights.values, 0.0);
         }
@@ -63,24 +58,24 @@ impl Outcomes {
 
     /// The log-likelihood of the linear predictors. From [`Order::Gradient`] on they are replaced
     /// by its derivatives, and at [`Order::Hessian`] `curvatures` gets the negated second ones.
-    pub fn score<L: Link>(
+    pub fn score<R: Response>(
         &self,
         predictors: &mut [f64],
         order: Order,
         curvatures: &mut [f64],
     ) -> f64 {
         dispatch!(|simd| match (order, self.weights.is_some()) {
-            (Order::Value, false) => self.sweep::<_, L, 0, false>(simd, predictors, curvatures),
-            (Order::Value, true) => self.sweep::<_, L, 0, true>(simd, predictors, curvatures),
-            (Order::Gradient, false) => self.sweep::<_, L, 1, false>(simd, predictors, curvatures),
-            (Order::Gradient, true) => self.sweep::<_, L, 1, true>(simd, predictors, curvatures),
-            (Order::Hessian, false) => self.sweep::<_, L, 2, false>(simd, predictors, curvatures),
-            (Order::Hessian, true) => self.sweep::<_, L, 2, true>(simd, predictors, curvatures),
+            (Order::Value, false) => self.sweep::<_, R, 0, false>(simd, predictors, curvatures),
+            (Order::Value, true) => self.sweep::<_, R, 0, true>(simd, predictors, curvatures),
+            (Order::Gradient, false) => self.sweep::<_, R, 1, false>(simd, predictors, curvatures),
+            (Order::Gradient, true) => self.sweep::<_, R, 1, true>(simd, predictors, curvatures),
+            (Order::Hessian, false) => self.sweep::<_, R, 2, false>(simd, predictors, curvatures),
+            (Order::Hessian, true) => self.sweep::<_, R, 2, true>(simd, predictors, curvatures),
         })
     }
 
     #[inline(always)]
-    fn sweep<S: Lanes, L: Link, const ORDER: u8, const WEIGHTED: bool>(
+    fn sweep<S: Lanes, R: Response, const ORDER: u8, const WEIGHTED: bool>(
         &self,
         simd: S,
         predictors: &mut [f64],
@@ -90,17 +85,16 @@ impl Outcomes {
         const RUN: usize = 32;
         let predictors = packs_mut(simd, predictors);
         let count = predictors.len();
-        let (signs, biases) =
-            (&packs(simd, &self.signs)[..count], &packs(simd, &self.biases)[..count]);
-        let weights = &packs(simd, self.weights.as_ref().unwrap_or(&self.signs))[..count];
+        let (y, offsets) = (&packs(simd, &self.y)[..count], &packs(simd, &self.offsets)[..count]);
+        let weights = &packs(simd, self.weights.as_ref().unwrap_or(&self.y))[..count];
         let curvatures = &mut packs_mut(simd, curvatures)[..if ORDER == 2 { count } else { 0 }];
         let (mut sum, one) = (Pack::splat(simd, 0.0), Pack::splat(simd, 1.0));
         for first in (0..count).step_by(RUN) {
             let mut product = one;
             for index in first..count.min(first + RUN) {
-                let (sign, weight) = (one.with(signs[index]), one.with(weights[index]));
-                let terms =
-                    L::terms(one.with(predictors[index]).mul_add(sign, one.with(biases[index])));
+                let predictor = one.with(predictors[index]) + one.with(offsets[index]);
+                let (terms, weight) =
+                    (R::terms(one.with(y[index]), predictor), one.with(weights[index]));
                 if WEIGHTED {
                     sum = terms.log_likelihood().mul_add(weight, sum);
                 } else {
@@ -108,7 +102,7 @@ impl Outcomes {
                 }
                 if ORDER >= 1 {
                     predictors[index] =
-                        (terms.slope * if WEIGHTED { sign * weight } else { sign }).raw;
+                        if WEIGHTED { terms.slope * weight } else { terms.slope }.raw;
                 }
                 if ORDER == 2 {
                     curvatures[index] =
@@ -118,6 +112,36 @@ impl Outcomes {
             if !WEIGHTED {
                 sum = sum - product.ln();
             }
+        }
+        sum.sum()
+    }
+
+    /// As [`Outcomes::score`] at `Order::Hessian`, in expectation. The means become the
+    /// derivatives, and the variances the curvatures.
+    pub fn expect<R: Response>(&self, means: &mut [f64], variances: &mut [f64]) -> f64 {
+        dispatch!(|simd| self.sweep_expectations::<_, R>(simd, means, variances))
+    }
+
+    #[inline(always)]
+    fn sweep_expectations<S: Lanes, R: Response>(
+        &self,
+        simd: S,
+        means: &mut [f64],
+        variances: &mut [f64],
+    ) -> f64 {
+        let mut sum = Pack::splat(simd, 0.0);
+        for row in (0..means.len()).step_by(S::F64_LANES) {
+            let y = Pack::load(simd, &self.y[row..]);
+            let mean = Pack::load(simd, &means[row..]) + Pack::load(simd, &self.offsets[row..]);
+            let [value, slope, curvature] =
+                R::expected_terms(y, mean, Pack::load(simd, &variances[row..]));
+            let weight = match &self.weights {
+                Some(weights) => Pack::load(simd, &weights[row..]),
+                None => y.constant(1.0),
+            };
+            sum = value.mul_add(weight, sum);
+            (slope * weight).store(&mut means[row..]);
+            (curvature * weight).store(&mut variances[row..]);
         }
         sum.sum()
     }
