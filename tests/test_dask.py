@@ -66,6 +66,17 @@ def test_discriminant_analysis_scores_rows_of_unknown_number():
     assert model.score(lazy[lazy[:, 0] > 0], y) == model.score(X[kept], y)
 
 
+@BOTH_KINDS
+@pytest.mark.filterwarnings("error")
+def test_a_frame_is_scored_against_its_own_columns(estimator):
+    X, score = towns()
+    y, weights = target_for(estimator(), score), np.arange(len(X)) % 3
+    lazy = dd.from_pandas(X.assign(y=y, weight=weights), npartitions=3)
+    lazy, model = lazy.shuffle("weight"), estimator().fit(X, y)
+    actual = model.score(lazy[list(X)], lazy["y"], lazy["weight"])
+    assert actual == pytest.approx(model.score(X, y, weights))
+
+
 def test_a_frame_read_from_parquet(tmp_path):
     X, y = towns()
     dd.from_pandas(X.assign(y=y), npartitions=6).to_parquet(tmp_path)

@@ -94,6 +94,16 @@ class _Cluster:
         return some_rows(cast(Total | None, total))
 
 
+def compute_together(vectors: tuple[Any, ...]) -> tuple[Any, ...]:
+    """The vectors in memory. Arrays and series are computed in one graph, so their rows pair up."""
+    lazy = {place: _blocks(vector) for place, vector in enumerate(vectors) if is_dask(vector)}
+    (blocks,) = require("dask", "dask").compute(lazy)
+    return tuple(
+        np.concatenate(list(map(np.asarray, blocks[place]))) if place in lazy else vector
+        for place, vector in enumerate(vectors)
+    )
+
+
 def unique_name(verb: str) -> str:
     return f"bayesfast-{verb}-{uuid4().hex}"
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from .._extras import require
 from .._input import is_dask
-from .cluster import Partitions, unique_name
+from .cluster import Partitions, compute_together, unique_name
 
 Method = TypeVar("Method", bound=Callable[..., Any])
 
@@ -48,7 +48,7 @@ def scored_by(metric: Callable[..., float]) -> Callable[..., float]:
         """
         vectors = y, self.predict(X), sample_weight
         if is_dask(X):
-            vectors = require("dask", "dask").compute(*vectors, traverse=False)
+            vectors = compute_together(vectors)
         return metric(vectors[0], vectors[1], sample_weight=vectors[2])
 
     return score
