@@ -139,7 +139,7 @@ class LinkClassifier(Classifier[ClassifierFit]):
 
     @property
     def elbo_(self) -> float:
-        """A variational fit's lower bound on the log marginal likelihood."""
+        """A variational fit's lower bound on the log marginal likelihood; for softmax, to 1%."""
         fit = self._fit
         if fit.method != "variational":
             raise AttributeError(f"elbo_ belongs to a variational fit; this one is {fit.method}.")
