@@ -20,13 +20,13 @@ def test_what_no_machine_holds_is_refused(name):
 
 
 UNDER_A_LIMIT = """
-import pickle, resource, warnings
+import os, pickle, resource, warnings
 from functools import partial
 import bayesfast as bf
 from benches.demands import Demand, ask, fit, sparse
 
 warnings.simplefilter("ignore")
-wide = 30, 200_000
+wide, path = (30, 200_000), os.environ["MODEL"]
 demands = [
     fit("linear", 2_100, 1_400),
     fit("ridge", 10, 2_000_000, sparse),
@@ -43,6 +43,8 @@ demands = [
     Demand("ridge", lambda model: partial(model.posterior_.sample, 200), (10, 50_000)),
     Demand("ridge", lambda model: lambda: model.posterior_.std, wide),
     Demand("ridge", lambda model: partial(pickle.dumps, model), wide),
+    Demand("ridge", lambda model: partial(pickle.loads, pickle.dumps(model)), wide),
+    Demand("ridge", lambda model: model.save(path) or partial(bf.load, path), (10, 200_000)),
 ]
 _, hard = resource.getrlimit(resource.RLIMIT_AS)
 for demand in demands:
@@ -62,7 +64,8 @@ for demand in demands:
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces a limit on address space")
-def test_under_a_rising_limit_each_call_is_refused_until_it_works():
-    lines = run_python(UNDER_A_LIMIT, OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1").splitlines()
-    assert len(lines) == 15
+def test_under_a_rising_limit_each_call_is_refused_until_it_works(tmp_path):
+    threads = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+    lines = run_python(UNDER_A_LIMIT, MODEL=str(tmp_path / "model"), **threads).splitlines()
+    assert len(lines) == 17
     assert sum(line != "done 0" for line in lines) > len(lines) / 2

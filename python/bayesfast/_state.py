@@ -2,6 +2,8 @@
 
 from typing import Any, TypeAlias
 
+import numpy as np
+
 State: TypeAlias = dict[str, Any]
 
 FORMAT = 1
@@ -19,6 +21,13 @@ def unstamp(state: State) -> State:
     """The state in today's layout."""
     check_format(state["format"], "This model")
     return {key: value for key, value in state.items() if key != "format"}
+
+
+def check_shape(values: Any, name: str, *shapes: tuple[int, ...]) -> None:
+    """Refuses saved values that have none of the shapes that the rest of the model allows."""
+    if (shape := np.shape(values)) not in shapes:
+        allowed = " or ".join(map(str, shapes))
+        raise ValueError(f"the saved model is damaged: {name} has shape {shape}, not {allowed}")
 
 
 def check_format(number: object, what: str) -> None:

@@ -80,7 +80,8 @@ class SufficientStatistics:
     def __setstate__(self, state: State) -> None:
         state = unstamp(state)
         self._layout = Layout.from_state(state["layout"])
-        self._summary = _core.Summary.from_state(state["summary"])
+        columns = self._layout.full_schema.n_columns
+        self._summary = _core.Summary.from_state(state["summary"], columns)
 
     def _summary_for(self, schema: Schema) -> _core.Summary:
         """The summary of the same rows under a schema with other levels, or another order."""

@@ -8,7 +8,7 @@ from .. import _core
 from .._cached import cached_property
 from .._input import Array, Schema
 from .._posterior import read_only
-from .._state import State
+from .._state import State, check_shape
 from .posterior import ClassPosterior
 
 
@@ -49,5 +49,6 @@ class DiscriminantFit:
     @classmethod
     def from_state(cls, state: State) -> Self:
         schema = Schema.from_state(state["schema"])
-        summaries = _core.ClassSummaries(state["summaries"])
+        summaries = _core.ClassSummaries.from_state(state["summaries"], schema.n_columns)
+        check_shape(state["classes"], "classes", (len(summaries.weights),))
         return cls(schema, state["classes"], state["covariance"], summaries)

@@ -93,6 +93,8 @@ class Schema:
             None if factor is None else Factor(**factor | {"levels": tuple(factor["levels"])})
             for factor in state["factors"]
         )
+        if {len(each) for each in (names, factors) if each} - {state["n_features_in"]}:
+            raise ValueError("the saved model is damaged: its columns and their count differ")
         return cls(state["n_features_in"], None if names is None else tuple(names), factors)
 
     @cached_property

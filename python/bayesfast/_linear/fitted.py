@@ -70,8 +70,9 @@ class LinearFit:
 
     @classmethod
     def from_state(cls, state: State) -> Self:
-        model = _core.LinearModel.from_state(state["model"])
-        return cls(Schema.from_state(state["schema"]), model, tuple(state["arguments"]))
+        schema = Schema.from_state(state["schema"])
+        model = _core.LinearModel.from_state(state["model"], schema.n_columns)
+        return cls(schema, model, tuple(state["arguments"]))
 
 
 def _background(arguments: tuple[Any, ...], result: _core.LinearPosterior) -> Background:

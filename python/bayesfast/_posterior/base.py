@@ -8,7 +8,7 @@ from .._arguments import Floats, RandomState
 from .._cached import cached_property
 from .._input import Schema
 from .._input.arrays import aligned
-from .._state import State, stamp, unstamp
+from .._state import State, check_shape, stamp, unstamp
 from . import export
 from .background import Background, Tally
 from .summary import Summary
@@ -179,6 +179,8 @@ class Posterior(ABC):
     def _from_state(state: State) -> "Posterior":
         schema = Schema.from_state(state["schema"])
         posterior = Posterior._kinds[state["kind"]]._from_own_state(schema, state)
+        sizes = [(posterior._predictors * (schema.n_columns + first),) for first in (0, 1)]
+        check_shape(posterior.mean, "the mean", *sizes)
         posterior._remember(Background.from_state(state["background"]))
         return posterior
 

@@ -110,7 +110,7 @@ class GaussianPosterior(Posterior, kind="gaussian"):
 
     @classmethod
     def _from_own_state(cls, schema: Schema, state: State) -> Self:
-        return cls(schema, _core.Gaussian.from_state(state["gaussian"]))
+        return cls(schema, _core.Gaussian.from_state(state["gaussian"], schema.n_columns))
 
 
 class NormalGammaPosterior(GaussianPosterior, kind="normal_gamma"):
@@ -190,5 +190,6 @@ class NormalGammaPosterior(GaussianPosterior, kind="normal_gamma"):
 
     @classmethod
     def _from_own_state(cls, schema: Schema, state: State) -> Self:
-        gaussian, (shape, rate) = _core.Gaussian.from_state(state["gaussian"]), state["noise_gamma"]
+        gaussian = _core.Gaussian.from_state(state["gaussian"], schema.n_columns)
+        shape, rate = state["noise_gamma"]
         return cls(schema, gaussian, state["df"], (shape, rate))

@@ -11,7 +11,7 @@ from .._arguments import Floats, RandomState
 from .._cached import cached_property
 from .._input import Schema
 from .._mcmc import MCMC
-from .._state import State
+from .._state import State, check_shape
 from .._warn import warn
 from .base import Posterior, read_only
 
@@ -176,4 +176,10 @@ class SampledPosterior(Posterior, kind="sampled"):
 
     @classmethod
     def _from_own_state(cls, schema: Schema, state: State) -> Self:
+        chains, draws, size = state["draws"].shape
+        check_shape(state["draws"], "draws", (max(chains, 1), max(draws, 1), size))
+        for name in ARRAYS[1:]:
+            check_shape(state[name], name, (size,))
+        for name, values in state["hyper_draws"].items():
+            check_shape(values, name, (chains, draws))
         return cls(schema, state)

@@ -32,4 +32,5 @@ class SoftmaxPosterior(GaussianPosterior, kind="softmax"):
 
     @classmethod
     def _from_own_state(cls, schema: Schema, state: State) -> Self:
-        return cls(schema, _core.Gaussian.from_state(state["gaussian"]), tuple(state["classes"]))
+        gaussian = _core.Gaussian.from_state(state["gaussian"], schema.n_columns)
+        return cls(schema, gaussian, tuple(state["classes"]))

@@ -14,7 +14,7 @@ from typing import Any, BinaryIO, TypeAlias
 
 import numpy as np
 
-from .._core import __version__
+from .._core import __version__, ensure_room
 from .._input import Array
 from .._state import NewerModelError, State, check_format
 from .values import Decoder, Encoder
@@ -107,6 +107,8 @@ def _read_if_zip(name: str) -> bytes:
         # The name of a zip file's first member starts at byte 30.
         if not HEADER.encode().startswith(start[30:]):
             raise ValueError(f"{name!r} is a zip file, but not a saved bayesfast model.")
+        # The file, its members and their arrays are in memory together.
+        ensure_room(3 * os.fstat(file.fileno()).st_size / 8, f"loading {name!r}")
         return start + file.read()
 
 

@@ -22,6 +22,8 @@ def load(path: FilePath) -> Any:
     ------
     ValueError
         If the file is truncated or damaged, is not a saved model, or needs a later release.
+    MemoryError
+        If the model is too large for the memory that is free.
     """
     with read_state(path) as state:
         name, arguments = state["estimator"], state["attributes"]

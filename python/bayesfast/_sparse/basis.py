@@ -10,7 +10,7 @@ from .. import _core
 from .._arguments import Floats
 from .._input import Array, Csr, Matrix, Schema, as_public, count_rows, ensure_usable
 from .._input.arrays import aligned
-from .._state import State
+from .._state import State, check_shape
 from .blocks import Blocks
 
 KernelFunction: TypeAlias = Callable[[Any, Any], Any]
@@ -32,10 +32,12 @@ class Basis:
         }
 
     @classmethod
-    def from_state(cls, state: State) -> Self:
-        kernel = state["kernel"] and _core.Kernel.from_state(state["kernel"])
-        vectors = None if state["vectors"] is None else rows_from_state(state["vectors"])
-        return cls(Schema.from_state(state["schema"]), kernel, vectors)
+    def from_state(cls, state: State, n_vectors: int) -> Self:
+        schema, vectors = Schema.from_state(state["schema"]), state["vectors"]
+        kernel = state["kernel"] and _core.Kernel.from_state(state["kernel"], schema.n_columns)
+        if vectors is not None:
+            vectors = rows_from_state(vectors, (n_vectors, schema.n_columns))
+        return cls(schema, kernel, vectors)
 
 
 class WeightedSum(NamedTuple):
@@ -88,8 +90,12 @@ def rows_to_state(rows: Array | Csr | None) -> object:
     return list(rows) if isinstance(rows, Csr) else rows
 
 
-def rows_from_state(state: Any) -> Array | Csr:
-    return Csr(state[0], *map(aligned, state[1:])) if isinstance(state, list) else aligned(state)
+def rows_from_state(state: Any, shape: tuple[int, int]) -> Array | Csr:
+    rows = Csr(state[0], *map(aligned, state[1:])) if isinstance(state, list) else aligned(state)
+    if isinstance(rows, Csr):
+        check_shape([rows.indices, rows.data], "a sparse matrix", (2, rows.indptr[-1]))
+    check_shape(as_public(rows), "a kernel's rows", shape)
+    return rows
 
 
 def kernel_matrix(function: KernelFunction, rows: Matrix) -> Array:

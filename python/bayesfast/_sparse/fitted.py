@@ -12,6 +12,7 @@ from .._input import Array, Schema
 from .._posterior import PrunedPosterior
 from .._record import PosteriorFit
 from .._regress import ClosedFormPredictive
+from .._state import State, check_shape
 from .._warn import warn_unconverged
 
 
@@ -41,6 +42,11 @@ class SparseFit(PosteriorFit[PrunedPosterior]):
             result["iterations"],
             **more,
         )
+
+    @classmethod
+    def from_state(cls, state: State) -> Self:
+        check_shape(state["kept"], "kept", (len(state["prior_precision"]),))
+        return super().from_state(state)
 
     @property
     def predictive(self) -> ClosedFormPredictive:

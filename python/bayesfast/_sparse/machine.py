@@ -19,7 +19,7 @@ from .._input import (
     take_rows,
 )
 from .._posterior import Tally
-from .._state import State
+from .._state import State, check_shape
 from .basis import Basis, KernelFunction, WeightedSum, kernel_matrix
 from .fitted import SparseEstimator, SparseFit
 from .missed import MissedSignal
@@ -52,9 +52,12 @@ class MachineFit(SparseFit):
     @classmethod
     def from_state(cls, state: State) -> Self:
         state = EARLIEST_LAYOUT | state
-        basis = Basis.from_state(state["basis"])
-        missed = state["missed"] and MissedSignal.from_state(basis.kernel, state["missed"])
-        return super().from_state(state | {"basis": basis, "missed": missed})
+        basis, missed = Basis.from_state(state["basis"], len(state["kept"])), state["missed"]
+        missed = missed and MissedSignal.from_state(basis.kernel, missed, basis.schema.n_columns)
+        fit = super().from_state(state | {"basis": basis, "missed": missed})
+        is_classifier = fit.posterior._background.noise_scale is None
+        check_shape(fit.classes, "classes", (2 * is_classifier,))
+        return fit
 
 
 class RelevanceVectorMachine(SparseEstimator[MachineFit]):

@@ -50,7 +50,8 @@ class MissedSignal(NamedTuple):
         return {"anchors": anchors, "explained": explained, "size": self.size, "power": self.power}
 
     @classmethod
-    def from_state(cls, kernel: Any, state: State) -> Self:
-        anchors = rows_from_state(state["anchors"])
-        explained = _core.Gaussian.from_state(state["explained"])
+    def from_state(cls, kernel: Any, state: State, n_columns: int) -> Self:
+        (n_anchors,) = state["explained"]["origin"]["shape"]
+        anchors = rows_from_state(state["anchors"], (n_anchors, n_columns))
+        explained = _core.Gaussian.from_state(state["explained"], n_anchors)
         return cls(kernel, anchors, explained, state["size"], state["power"])

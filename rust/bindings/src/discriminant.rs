@@ -9,7 +9,7 @@ use pyo3::prelude::*;
 
 use crate::host::detached;
 use crate::input::{Array, Predictors, dataset};
-use crate::output::{Floats, Grid, filled, from_state, grid, per_row, to_state, vector};
+use crate::output::{Floats, Grid, filled, from_state, grid, per_row, restored, to_state, vector};
 
 #[pyclass(frozen, module = "bayesfast._core")]
 pub struct ClassSummaries(Arc<discriminant::ClassSummaries>);
@@ -19,6 +19,11 @@ impl ClassSummaries {
     #[new]
     fn new(state: &Bound<PyAny>) -> PyResult<Self> {
         from_state(state).map(Self)
+    }
+
+    #[staticmethod]
+    fn from_state(state: &Bound<PyAny>, columns: usize) -> PyResult<Self> {
+        restored(state, columns).map(|value: discriminant::ClassSummaries| Self(value.into()))
     }
 
     fn __getnewargs__<'py>(&self, py: Python<'py>) -> PyResult<(Bound<'py, PyAny>,)> {

@@ -11,7 +11,7 @@ use pyo3::sync::MutexExt;
 
 use crate::host::{attached, detached, raise, raise_by_name};
 use crate::input::{Array, Predictors, PriorArgument, dataset};
-use crate::output::{Floats, from_state, per_row, to_state};
+use crate::output::{Floats, per_row, restored, to_state};
 use crate::posterior::Gaussian;
 use crate::summary::Summary;
 use crate::turns::Turns;
@@ -194,8 +194,8 @@ impl LinearModel {
     }
 
     #[staticmethod]
-    fn from_state(state: &Bound<PyAny>) -> PyResult<Self> {
-        from_state(state).map(Self::wrap)
+    fn from_state(state: &Bound<PyAny>, columns: usize) -> PyResult<Self> {
+        restored(state, columns).map(Self::wrap)
     }
 }
 

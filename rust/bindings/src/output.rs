@@ -1,9 +1,10 @@
 //! Handing results and saved state to Python.
 
-use bayesfast_core::{Matrix, Result, Vector, ensure_room};
+use bayesfast_core::{Matrix, Result, Shaped, Vector, ensure_room};
 use numpy::{IntoPyArray, PyArray1, PyArray2, PyArrayMethods};
 use pyo3::exceptions::{PyMemoryError, PyValueError};
 use pyo3::prelude::*;
+use pyo3::types::{PyBytes, PyDict, PyList};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -62,6 +63,29 @@ pub fn to_state<'py>(py: Python<'py>, value: &impl Serialize) -> PyResult<Bound<
 }
 
 pub fn from_state<T: DeserializeOwned>(state: &Bound<PyAny>) -> PyResult<T> {
-    pythonize::depythonize(state)
-        .map_err(|error| PyValueError::new_err(format!("the saved model is damaged: {error}")))
+    // Each array is copied as bytes, and then as numbers.
+    ensure_room(2.0 * bytes_in(state) as f64 / 8.0, || "loading the model".into())
+        .map_err(raise)?;
+    pythonize::depythonize(state).map_err(damaged)
+}
+
+/// As [`from_state`], for a part of a model whose X has so many columns.
+pub fn restored<T: DeserializeOwned + Shaped>(state: &Bound<PyAny>, columns: usize) -> PyResult<T> {
+    let value: T = from_state(state)?;
+    let complaint = || damaged(format!("its arrays' shapes do not fit {columns} columns"));
+    value.has_columns(columns).then_some(value).ok_or_else(complaint)
+}
+
+fn damaged(cause: impl std::fmt::Display) -> PyErr {
+    PyValueError::new_err(format!("the saved model is damaged: {cause}"))
+}
+
+fn bytes_in(state: &Bound<PyAny>) -> usize {
+    if let Ok(fields) = state.cast::<PyDict>() {
+        fields.iter().map(|(_, field)| bytes_in(&field)).sum()
+    } else if let Ok(items) = state.cast::<PyList>() {
+        items.iter().map(|item| bytes_in(&item)).sum()
+    } else {
+        state.cast::<PyBytes>().map_or(0, |bytes| bytes.as_bytes().len())
+    }
 }

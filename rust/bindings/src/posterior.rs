@@ -9,7 +9,7 @@ use pyo3::prelude::*;
 
 use crate::host::{attached, detached};
 use crate::input::{Array, Predictors, slice};
-use crate::output::{Floats, Grid, filled, from_state, per_row, symmetric, to_state, vector};
+use crate::output::{Floats, Grid, filled, per_row, restored, symmetric, to_state, vector};
 
 #[pyclass(frozen, module = "bayesfast._core")]
 pub struct Gaussian(pub Arc<posterior::Gaussian>);
@@ -78,7 +78,7 @@ impl Gaussian {
     }
 
     #[staticmethod]
-    fn from_state(state: &Bound<PyAny>) -> PyResult<Self> {
-        from_state(state).map(Self)
+    fn from_state(state: &Bound<PyAny>, columns: usize) -> PyResult<Self> {
+        restored(state, columns).map(|value: posterior::Gaussian| Self(value.into()))
     }
 }

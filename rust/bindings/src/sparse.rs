@@ -9,7 +9,7 @@ use pyo3::prelude::*;
 
 use crate::host::detached;
 use crate::input::{Array, Predictors, dataset, optional_values, slice};
-use crate::output::{Floats, Grid, filled, from_state, grid, per_row, to_state};
+use crate::output::{Floats, Grid, filled, grid, per_row, restored, to_state};
 use crate::posterior::Gaussian;
 use crate::summary::Summary;
 
@@ -209,7 +209,7 @@ impl Kernel {
     }
 
     #[staticmethod]
-    fn from_state(state: &Bound<PyAny>) -> PyResult<Self> {
-        from_state(state).map(Self)
+    fn from_state(state: &Bound<PyAny>, columns: usize) -> PyResult<Self> {
+        restored(state, columns).map(Self)
     }
 }

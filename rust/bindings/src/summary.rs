@@ -5,7 +5,7 @@ use pyo3::prelude::*;
 
 use crate::host::detached;
 use crate::input::{Array, Predictors, dataset};
-use crate::output::{Floats, from_state, to_state, vector};
+use crate::output::{Floats, restored, to_state, vector};
 
 #[pyclass(frozen, module = "bayesfast._core")]
 pub struct Summary(pub std::sync::Arc<linear::Summary>);
@@ -48,7 +48,7 @@ impl Summary {
     }
 
     #[staticmethod]
-    fn from_state(state: &Bound<PyAny>) -> PyResult<Self> {
-        from_state(state).map(Self)
+    fn from_state(state: &Bound<PyAny>, columns: usize) -> PyResult<Self> {
+        restored(state, columns).map(|value: linear::Summary| Self(value.into()))
     }
 }

@@ -22,6 +22,7 @@ mod special;
 mod stored;
 
 pub use error::{Error, Result, ensure_room};
+pub use stored::Shaped;
 
 pub type Vector = nalgebra::DVector<f64>;
 pub type Matrix = nalgebra::DMatrix<f64>;

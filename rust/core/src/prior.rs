@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::stored::Shaped;
 use crate::{Matrix, Result, Vector, ensure, linalg};
 
 /// A mean or a precision as the user gives it.
@@ -247,4 +248,17 @@ fn ensure_length(vector: &Vector, columns: usize, argument: &str) -> Result<()> 
         vector.len()
     );
     Ok(())
+}
+
+impl Shaped for PrecisionRoot {
+    fn has_columns(&self, columns: usize) -> bool {
+        match self {
+            Self::Diagonal { root } => root.len() == columns,
+            Self::Full { root, basis, .. } => {
+                root.nrows() == columns
+                    && root.ncols() <= columns
+                    && basis.shape() == (columns, columns)
+            }
+        }
+    }
 }

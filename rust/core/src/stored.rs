@@ -34,6 +34,12 @@ impl Array {
     }
 }
 
+/// A saved object, whose parts a file could give any sizes.
+pub trait Shaped {
+    /// Whether its parts agree with one another, and with X of so many columns.
+    fn has_columns(&self, columns: usize) -> bool;
+}
+
 pub trait Stored: Sized {
     fn to_array(&self) -> crate::Result<Array>;
     fn from_array(array: &Array) -> Option<Self>;

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::sparse_rows::SparseRows;
 use super::{Design, Table};
 use crate::linalg::{self, transposed};
+use crate::stored::Shaped;
 use crate::{Matrix, Result, Vector, ensure_room};
 
 #[derive(Serialize, Deserialize)]
@@ -55,6 +56,17 @@ impl DualRows {
         sparse.scale_rows(root_weights.as_slice());
         let remainder = Vector::from_fn(columns, |j, _| (centre[j] - origin[j]) * scales[j]);
         Ok(Self::Sparse { transpose: sparse.transpose(), root_weights, remainder })
+    }
+
+    pub fn has_shape(&self, rows: usize, columns: usize) -> bool {
+        match self {
+            Self::Dense { transpose } => transpose.shape() == (columns, rows),
+            Self::Sparse { transpose, root_weights, remainder } => {
+                transpose.has_columns(rows)
+                    && [transpose.rows(), remainder.len(), root_weights.len()]
+                        == [columns, columns, rows]
+            }
+        }
     }
 
     /// A Aᵀ

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Table;
 use super::sparse_rows::SparseRows;
+use crate::stored::Shaped;
 use crate::{Result, ensure_room};
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -71,6 +72,15 @@ impl OwnedRows {
                 }
                 Ok(Self::Sparse(new.transpose()))
             }
+        }
+    }
+
+    pub fn has_shape(&self, rows: usize, columns: usize) -> bool {
+        match self {
+            Self::Dense { width, values } => {
+                *width == columns && Some(values.len()) == rows.checked_mul(columns)
+            }
+            Self::Sparse(sparse) => sparse.has_columns(columns) && sparse.rows() == rows,
         }
     }
 

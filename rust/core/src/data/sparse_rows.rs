@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Compressed, Floats, Indices, Table};
+use crate::stored::Shaped;
 use crate::{Matrix, Result};
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -122,5 +123,14 @@ impl SparseRows {
             diagonal += factor * factor * entries[column];
         }
         (diagonal + 2.0 * below, diagonal)
+    }
+}
+
+impl Shaped for SparseRows {
+    fn has_columns(&self, columns: usize) -> bool {
+        let lengths = [self.columns.len(), self.values.len()];
+        self.width == columns
+            && self.starts.last().is_some_and(|&end| lengths == [end; 2])
+            && self.table().is_ok()
     }
 }

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::shape::{Shape, Shapes};
 use crate::data::{ColumnSummary, Dataset, Spread};
 use crate::linear::Factor;
-use crate::stored::{Array, Stored};
+use crate::stored::{Array, Shaped, Stored};
 use crate::{Matrix, Result, Vector, ensure, ensure_room, linalg};
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -173,5 +173,18 @@ impl Stored for Vec<ColumnSummary> {
             two_valued: two_valued != 0.0,
         };
         Some(matrix.as_slice().as_chunks().0.iter().map(column).collect())
+    }
+}
+
+impl Shaped for ClassSummaries {
+    fn has_columns(&self, columns: usize) -> bool {
+        let is_whole = |class: &ClassSummary| {
+            class.columns.len() == columns
+                && class
+                    .factor
+                    .as_ref()
+                    .map_or(!self.factored, |factor| factor.has_columns(columns))
+        };
+        self.columns == columns && self.seen().all(is_whole)
     }
 }

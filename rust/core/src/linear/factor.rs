@@ -7,6 +7,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::data::{Dataset, Design, Spread, factorise};
+use crate::stored::Shaped;
 use crate::{Matrix, Result, Vector, ensure_room, kernels, linalg};
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -157,5 +158,11 @@ impl Factor {
             self.lower[(index + 1, 0)] += (self.origin[index] - new) * self.lower[(0, 0)];
             self.origin[index] = new;
         }
+    }
+}
+
+impl Shaped for Factor {
+    fn has_columns(&self, columns: usize) -> bool {
+        self.origin.len() == columns + 1 && self.lower.shape() == (columns + 2, columns + 2)
     }
 }

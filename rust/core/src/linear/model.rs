@@ -11,6 +11,7 @@ use super::problem::MOST_FACTORED_COLUMNS;
 use super::summary::{Store, Summary};
 use super::{Description, LinearPosterior, NormalGamma, Ridge};
 use crate::data::Dataset;
+use crate::stored::Shaped;
 use crate::{Error, Result};
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -148,5 +149,26 @@ impl LinearModel {
             return Err(Error::overflow());
         }
         Ok(self.posterior.insert(posterior.into()).clone())
+    }
+}
+
+impl Shaped for LinearModel {
+    fn has_columns(&self, columns: usize) -> bool {
+        let (mean, precision) = match &self.settings.method {
+            Method::NormalGamma(model) => (&model.prior_mean, &model.prior_strength),
+            Method::Ridge(model) => (&model.prior_mean, &model.prior_precision),
+        };
+        let is_whole = |posterior: &Arc<LinearPosterior>| {
+            let (gaussian, learned) = (&posterior.coefficients, posterior.learned.as_ref());
+            gaussian.has_columns(columns)
+                && gaussian.parameters() == columns + usize::from(self.settings.intercept)
+                && learned
+                    .is_none_or(|learned| [0, columns].contains(&learned.prior_precision.len()))
+        };
+        mean.len() == columns
+            && self.summary.has_columns(columns)
+            && precision.iter().all(|precision| precision.has_columns(columns))
+            && self.penalised.iter().all(|factor| factor.has_columns(columns))
+            && self.posterior.iter().all(is_whole)
     }
 }

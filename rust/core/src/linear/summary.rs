@@ -9,6 +9,7 @@ use super::factor::Factor;
 use super::forgetting::with_forgetting;
 use super::repeats::keep_if_few;
 use crate::data::{Dataset, Design, OwnedRows, Spread, Table, summarise_columns};
+use crate::stored::Shaped;
 use crate::{Result, ensure};
 
 /// Up to this many columns a factor is cheap, and more accurate than the dual forms.
@@ -226,5 +227,17 @@ impl KeptRows {
     pub(super) fn with_dataset<T>(&self, work: impl FnOnce(&Dataset) -> Result<T>) -> Result<T> {
         let (x, weights) = (self.x.table()?, self.weights.as_slice().into());
         work(&Dataset::new(&x, self.y.as_slice().into(), Some(weights))?)
+    }
+}
+
+impl Shaped for Summary {
+    fn has_columns(&self, columns: usize) -> bool {
+        self.columns == columns
+            && match &self.store {
+                Store::Factor(factor) => factor.has_columns(columns),
+                Store::Rows(KeptRows { x, y, weights }) => {
+                    x.has_shape(y.len(), columns) && weights.len() == y.len()
+                }
+            }
     }
 }

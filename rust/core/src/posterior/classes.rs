@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Covariance, Gaussian, contrasts};
 use crate::prior::PrecisionRoot;
+use crate::stored::Shaped;
 use crate::{Matrix, Result, Vector, ensure, linalg};
 
 /// A wide posterior of up to this many parameters can be turned into a factor in a few seconds.
@@ -29,6 +30,13 @@ pub struct ClassCovariance {
 }
 
 impl ClassCovariance {
+    pub(super) fn has_shape(&self, width: usize, columns: usize) -> bool {
+        self.classes > 2
+            && self.lower.is_square()
+            && self.lower.nrows() == (self.classes - 1) * width
+            && self.shared.has_columns(columns)
+    }
+
     /// A square root whose rows run class by class, about the posterior's origin.
     pub(super) fn root(&self, origin: &Vector) -> Result<Matrix> {
         let (size, mut shared) = (self.lower.nrows(), self.shared.covariance_root());

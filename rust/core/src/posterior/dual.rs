@@ -94,6 +94,14 @@ impl DualCovariance {
         Self { intercept_variance, deviations, rows, explained, correction: OnceLock::new() }
     }
 
+    pub(super) fn has_shape(&self, intercept: bool, columns: usize) -> bool {
+        let (Explained::Given { matrix } | Explained::InverseOf { lower: matrix }) =
+            &self.explained;
+        matrix.is_square()
+            && self.rows.has_shape(matrix.nrows(), columns)
+            && (self.intercept_variance.is_some(), self.deviations.len()) == (intercept, columns)
+    }
+
     /// The variances of the user's intercept and of the coefficients.
     pub fn variances(&self, origin: &Vector) -> Result<Vector> {
         let mut left =

@@ -13,6 +13,7 @@ use super::classes::ClassCovariance;
 use super::{DualCovariance, all_finite, ensure_finite, shift_intercepts};
 use crate::data::{Design, Pass, Root, Table};
 use crate::kernels::{Panel, Shape, dispatch, dot};
+use crate::stored::Shaped;
 use crate::{Error, Matrix, Result, Vector, ensure, ensure_room, linalg, parallel};
 
 /// Draws are made in groups of about this size.
@@ -314,5 +315,19 @@ impl Gaussian {
         }
         let shift = origin.map(|origin| &self.origin - Vector::from_column_slice(origin));
         shift_intercepts(vectors, shift.as_ref().unwrap_or(&self.origin).as_slice());
+    }
+}
+
+impl Shaped for Gaussian {
+    fn has_columns(&self, columns: usize) -> bool {
+        let (size, width) = (self.parameters(), columns + usize::from(self.intercept));
+        self.origin.len() == columns
+            && width.checked_mul(self.covariance.classes()) == Some(size)
+            && match &self.covariance {
+                Covariance::Precision { lower } => lower.shape() == (size, size),
+                Covariance::Root { root } => root.nrows() == size && root.ncols() <= size,
+                Covariance::Dual(dual) => dual.has_shape(self.intercept, columns),
+                Covariance::Classes(classes) => classes.has_shape(width, columns),
+            }
     }
 }

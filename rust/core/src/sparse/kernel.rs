@@ -11,6 +11,7 @@ use crate::data::{Dataset, Design, DualRows, Table, ensure_counted, summarise_co
 use crate::kernels::{dispatch, dot, map_pairs};
 use crate::linalg::{self, column_of};
 use crate::posterior::all_finite;
+use crate::stored::Shaped;
 use crate::{Matrix, Result, Vector, ensure, parallel};
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -156,4 +157,10 @@ pub(super) fn ensure_some_rows(data: &Dataset) -> Result<()> {
 pub(super) fn ensure_no_overflow(is_finite: bool) -> Result<()> {
     ensure!(is_finite, "the kernel overflowed float64; rescale X, or lower gamma or degree");
     Ok(())
+}
+
+impl Shaped for Kernel {
+    fn has_columns(&self, columns: usize) -> bool {
+        self.origin.len() == columns && self.multipliers.len() == columns
+    }
 }
