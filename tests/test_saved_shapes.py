@@ -45,12 +45,15 @@ def damage(trail, rng, header, members):
 
 
 @pytest.mark.parametrize("source", FILES, ids=lambda path: path.stem)
-def test_a_file_with_an_odd_shape_is_refused_or_still_works(source, tmp_path):
+@pytest.mark.parametrize("is_fresh", [False, True], ids=["as kept", "as saved today"])
+def test_a_file_with_an_odd_shape_is_refused_or_still_works(source, is_fresh, tmp_path):
+    rows = json.loads(source.with_suffix(".json").read_text())["rows"]
+    if is_fresh:
+        make.fit(source.stem).save(source := tmp_path / "fresh")
     with zipfile.ZipFile(source) as archive:
         trails = list(places(json.loads(archive.read("model.json"))["fitted"]))
-    rows = json.loads(source.with_suffix(".json").read_text())["rows"]
-    rng, path, complaints = np.random.default_rng(0), tmp_path / "model", []
-    for trail in trails * 3:
+    rng, path, complaints = np.random.default_rng(int(is_fresh)), tmp_path / "model", []
+    for trail in trails * 2:
         path.write_bytes(source.read_bytes())
         rewrite(path, lambda *parts, trail=trail: damage(trail, rng, *parts), seal=True)
         try:
@@ -61,5 +64,5 @@ def test_a_file_with_an_odd_shape_is_refused_or_still_works(source, tmp_path):
         # Nothing else fixes the number of draws, the rank of a root or the shape of a prior.
         assert {"draws", "root", "prior_precision", "arguments"} & set(trail), trail
         make.observe(model, rows)
-    assert len(complaints) > len(trails)
+    assert len(complaints) >= len(trails)
     assert all("is damaged" in complaint for complaint in complaints)

@@ -232,12 +232,14 @@ impl KeptRows {
 
 impl Shaped for Summary {
     fn has_columns(&self, columns: usize) -> bool {
+        let is_whole = |KeptRows { x, y, weights }: &KeptRows| {
+            x.has_shape(y.len(), columns) && weights.len() == y.len()
+        };
         self.columns == columns
+            && self.few.iter().all(is_whole)
             && match &self.store {
                 Store::Factor(factor) => factor.has_columns(columns),
-                Store::Rows(KeptRows { x, y, weights }) => {
-                    x.has_shape(y.len(), columns) && weights.len() == y.len()
-                }
+                Store::Rows(kept) => is_whole(kept),
             }
     }
 }
