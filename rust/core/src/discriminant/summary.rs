@@ -180,6 +180,7 @@ impl Shaped for ClassSummaries {
     fn has_columns(&self, columns: usize) -> bool {
         let is_whole = |class: &ClassSummary| {
             class.columns.len() == columns
+                && class.shapes.iter().all(|Shapes(shapes)| shapes.len() == columns)
                 && class
                     .factor
                     .as_ref()
