@@ -9,8 +9,8 @@ use crate::kernels::dot;
 use crate::linalg::{self, column_of, transposed};
 use crate::{Result, ensure_room, parallel};
 
-/// Under an expansion that moves, and so must weight them again and again, and under a fixed one.
-const FEWEST_CANDIDATES: [usize; 2] = [32, 128];
+/// More would spare some surveys, but their cross-products cost as much as that saves.
+const FEWEST_CANDIDATES: usize = 32;
 /// A round ends when its gains fall to this share of the best on offer outside its working set.
 const OUTSIDE_SHARE: f64 = 0.1;
 /// Or to this share of the best that it began with, since the survey is then out of date.
@@ -71,7 +71,7 @@ impl<'a> Climb<'a> {
     /// Surveys all columns and works on the best. Returns whether there was anything to do.
     pub fn round<L: Likelihood>(&mut self, likelihood: &mut L, at: &mut Expansion) -> Result<bool> {
         let ((rows, columns), count) = (self.search.shape, self.kept.columns.len());
-        let working = count + FEWEST_CANDIDATES[usize::from(L::QUADRATIC)].max(count / 2);
+        let working = count + FEWEST_CANDIDATES.max(count / 2);
         let needed = 8.0 * (working * (rows + working) + (count + 2) * columns) as f64;
         ensure_room(needed, || format!("a search among {columns} columns with {count} kept"))?;
         parallel::check_interrupt()?;
@@ -180,7 +180,10 @@ impl<'a> Climb<'a> {
         let (mut chosen, mut highest) = (None, 0.0);
         for (slot, &index) in sweep.columns.iter().enumerate() {
             let column = sweep.column(slot);
-            if column.ratio.is_infinite() && count >= self.search.most_kept {
+            let is_open = || {
+                count < self.search.most_kept && criterion.could_add(column, enough.max(highest))
+            };
+            if column.ratio.is_infinite() && !is_open() {
                 continue;
             }
             let best = criterion.best_move(column);

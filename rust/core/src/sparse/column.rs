@@ -44,6 +44,15 @@ impl Criterion {
         if sparsity > 0.0 { self.noise_precision * quality * quality / sparsity } else { 0.0 }
     }
 
+    /// Whether adding a pruned column could gain more than `gain`. It spares most columns a
+    /// logarithm, since ½(θ − 1 − log θ) ≤ (θ − 1)²/(2θ + 2) for a strength θ over 1.
+    pub fn could_add(&self, column: Column, gain: f64) -> bool {
+        let Column { sparsity, quality, .. } = column;
+        let square = self.noise_precision * quality * quality;
+        let (excess, needed) = (square - sparsity, 2.0 * (gain + self.least_gains[0]));
+        excess > 0.0 && excess * excess >= needed * sparsity * (square + sparsity)
+    }
+
     pub fn best_move(&self, column: Column) -> Move {
         let (strength, Column { sparsity, ratio, .. }) = (self.strength(column), column);
         let worth = |relative: f64| match relative.is_finite() {
