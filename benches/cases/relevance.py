@@ -52,24 +52,32 @@ def machine(
     rows: int,
     target: float | None = None,
     held_out: int = HELD_OUT,
+    min_gain: float | str = "auto",
+    told_noise: float | None = None,
     **options: Any,
 ) -> Case:
-    """With `each`, it times calls of `predict` on that many rows."""
+    """With `each`, it times calls of `predict` on that many rows.
+
+    By default fastrvm often stops at a plane, with a few vectors. To compare like with like, a
+    `min_gain` stops us there too, or `told_noise` holds its noise sd, so that it goes on.
+    """
     ours, theirs = ("Classifier", "RVC") if data is moons else ("Regressor", "RVR")
     options |= {"rows": rows, "gamma": 1.0 if data is moons else 0.2, "fit_intercept": True}
     adapter = "relevance.predict" if "each" in options else "relevance.fit"
+    own = {"estimator": f"bayesfast.RelevanceVector{ours}", "min_gain": min_gain}
+    told = {"noise_fixed": True, "noise_std_init": told_noise} if told_noise else {}
     return Case(
         name,
         partial(data, rows + held_out),
-        Contender(
-            "bayesfast", adapter, options | {"estimator": f"bayesfast.RelevanceVector{ours}"}
-        ),
+        Contender("bayesfast", adapter, options | own),
         None,
-        (Contender("fastrvm", adapter, options | {"estimator": f"fastrvm.{theirs}"}),),
+        (Contender("fastrvm", adapter, options | told | {"estimator": f"fastrvm.{theirs}"}),),
         oracle=NO_ERROR,
         target=target,
     )
 
+
+bulk = partial(machine, data=friedman, rows=1_000, held_out=200_000, each=200_000)
 
 GROUPS = (
     Group(
@@ -89,11 +97,15 @@ GROUPS = (
         "Relevance vector machines; the error is the held-out RMS, or the share misclassified",
         (
             machine("regression, Friedman 1, 2,000 rows", friedman, 2_000, 3),
-            machine("regression, 500 rows", friedman, 500),
-            machine("classification, moons, 2,000 rows", moons, 2_000, 10),
-            machine("classification, 300 rows", moons, 300),
+            machine("regression, 500 rows, defaults (unequal errors)", friedman, 500),
+            machine("regression, 500 rows, fastrvm at our error", friedman, 500, told_noise=2.0),
+            machine("regression, 500 rows, bayesfast at its error", friedman, 500, min_gain=10),
+            machine("classification, moons, 2,000 rows (errors ± 0.006)", moons, 2_000, 10),
+            machine("classification, 300 rows (errors ± 0.006)", moons, 300),
             machine("predict one row", friedman, 1_000, held_out=500, each=1),
-            machine("predict 200,000 rows", friedman, 1_000, held_out=200_000, each=200_000),
+            bulk("predict 200,000 rows, defaults (unequal errors)"),
+            bulk("predict 200,000 rows, fastrvm nearest our error", told_noise=0.7),
+            bulk("predict 200,000 rows, bayesfast at its error", min_gain=30),
         ),
     ),
 )
