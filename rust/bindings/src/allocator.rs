@@ -3,8 +3,12 @@
 //! With small pages, faults take a fifth of the time of a fit with a thousand columns.
 
 use std::alloc::{GlobalAlloc, Layout, System};
+use std::ops::Range;
 
 const HUGE_PAGE: usize = 2 << 20;
+/// Larger blocks are mostly triangles: small pages never supply their empty halves, and the faults
+/// are little beside the arithmetic.
+const ADVISED: Range<usize> = 2 * HUGE_PAGE..16 * HUGE_PAGE;
 
 #[global_allocator]
 static ALLOCATOR: HugePages = HugePages;
@@ -35,7 +39,7 @@ unsafe impl GlobalAlloc for HugePages {
 }
 
 fn advised(start: *mut u8, size: usize) -> *mut u8 {
-    if size >= 2 * HUGE_PAGE && !start.is_null() {
+    if ADVISED.contains(&size) && !start.is_null() {
         let skipped = start.align_offset(HUGE_PAGE);
         let length = (size - skipped) / HUGE_PAGE * HUGE_PAGE;
         // SAFETY: the range is inside the new block, and this advice changes no contents.
