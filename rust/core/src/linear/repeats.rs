@@ -83,7 +83,10 @@ pub(super) fn keep_if_few(few: &mut Option<KeptRows>, data: &Dataset) -> Result<
         let mut both = KeptRows::like(earlier.x);
         let mut firsts = [Vec::new(), Vec::new()];
         for (part, firsts) in parts.iter().zip(&mut firsts) {
-            for (step, row) in counted(part).enumerate() {
+            // Sorted rows can be alike for a long way, so a spread of them goes first.
+            let spread = (0..part.x.rows()).step_by(part.x.rows() / 256 + 1);
+            let spread = spread.filter(|&row| part.weights.get(row) > 0.0);
+            for (step, row) in spread.chain(counted(part)).enumerate() {
                 if !seen.agrees(part, row, firsts) || seen.0.len() > most {
                     return Ok(None);
                 }
