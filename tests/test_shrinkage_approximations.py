@@ -125,6 +125,21 @@ def test_wide_data_converge_in_few_steps(prior):
     assert model.n_iter_ < 200
 
 
+def test_the_search_finds_a_few_effects_among_many_columns():
+    model = bf.ShrinkageRegression(prior="student_t", method="variational")
+    for seed in range(30):
+        X, y = correlated(40, 200, np.full(5, 3.0), correlation=0.0, seed=seed)
+        assert model.fit(X, y).coef_[:5].min() > 1.5
+
+
+def test_a_wide_student_fit_equals_the_reference():
+    X, y = correlated(12, 40, [3.0], correlation=0.0)
+    model = bf.ShrinkageRegression(prior="student_t", method="variational", tol=1e-12).fit(X, y)
+    plain = reference.ShrinkageRegression(prior="student_t", method="variational").fit(X, y)
+    assert_allclose(model.global_scale_, plain.global_scale_, rtol=1e-3)
+    assert_allclose(model.coef_, plain.coef_, atol=1e-4)
+
+
 @PRIORS
 @pytest.mark.parametrize(
     ("method", "shape"), [("variational", (30, 6)), ("variational", (20, 60)), ("em", (100, 6))]

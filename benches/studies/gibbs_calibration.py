@@ -93,8 +93,10 @@ def _draw_prior(
         share, variance = rng.beta(1, columns), 1 / rng.exponential()
         hyper = {"noise_sd": 1.0, "inclusion_prior": share, "slab_variance": variance}
         return np.sqrt(variance) * (rng.random(columns) < share), hyper
-    expected = min(5, columns / 2)
-    sparse = abs(rng.standard_cauchy()) * expected / ((columns - expected) * np.sqrt(rows - 1))
+    odds, freedom = max(columns / 5 - 1, 1) ** -1, np.clip(columns / (rows - 1), 1, 5)
+    is_student = name == "student_t"
+    size = rng.standard_t(freedom) * odds**0.5 if is_student else rng.standard_cauchy() * odds
+    sparse = abs(size) / np.sqrt(rows - 1)
     scale, own = {
         "horseshoe": (sparse, rng.standard_cauchy(columns) ** 2),
         "student_t": (sparse, 1 / rng.exponential(size=columns)),

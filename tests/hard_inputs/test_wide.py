@@ -54,10 +54,11 @@ def test_a_bootstrap_sample_keeps_its_coverage(kind, columns):
 
 
 @each_kind(lambda kind: kind.name.startswith(("lasso", "student")))
-def test_many_columns_with_no_signal_leave_the_noise(kind):
-    """Gamma(1, 1) on the Laplace prior's λ² puts the noise sd at 0.03."""
-    X, y = few_effects(60, 600, effects=0)
-    assert noise_sd(brief(kind).fit(X, y)) > 0.3
+@pytest.mark.parametrize("effects", [0, 5])
+def test_many_small_coefficients_do_not_stand_in_for_the_noise(kind, effects):
+    """Gamma(1, 1) on the lasso's λ² finds 0.03, and a half-Cauchy on the Student-t's τ 0.35."""
+    fits = (brief(kind).fit(*few_effects(60, 600, effects, seed)) for seed in range(3))
+    assert np.median([noise_sd(fit) for fit in fits]) > 0.45
 
 
 @each_kind(is_unitless_regressor)

@@ -73,7 +73,8 @@ class ShrinkageRegression(GibbsRegressor):
             return float((rate + np.sum(variances + square) / 2) / (shape + columns))
         if self.hyperprior is not None:
             return square
-        return float((columns + 0.5) / (np.sum(1 / variances) + 1 / (_width(data) ** 2 + square)))
+        power, spread = _half_student(data)
+        return float((columns + 0.5) / (np.sum(1 / variances) + power / (spread + square)))
 
     def _chain(self, data: Standardised, rng: np.random.Generator) -> Iterator[tuple[Array, float]]:
         def inverse_gamma(shape: float, rate: Any) -> Any:
@@ -86,14 +87,15 @@ class ShrinkageRegression(GibbsRegressor):
             squares = data.residual_sum(coef) + coef**2 @ (1 / variances)
             noise = inverse_gamma((data.count + columns) / 2, squares / 2)
             halves = coef**2 / (2 * noise)
-            mixing = inverse_gamma(1, 1 / square + _width(data) ** -2)
+            mixing = inverse_gamma(1, 1 / square + data.count / _odds(data) ** 2)
             if self.prior == "laplace":
                 variances = 1 / rng.wald(1 / np.sqrt(2 * halves * square), 1 / square)
                 square = inverse_gamma(shape + columns, rate + variances.sum() / 2)
             elif self.prior == "student_t":
                 variances = inverse_gamma(shape + 0.5, square + halves)
                 if self.hyperprior is None:
-                    auxiliary = rng.exponential() / (_width(data) ** 2 + square)
+                    power, spread = _half_student(data)
+                    auxiliary = rng.gamma(power) / (spread + square)
                     square = rng.gamma(columns + 0.5) / (auxiliary + np.sum(1 / variances))
             else:
                 own_mixing = inverse_gamma(1, 1 + square / variances)
@@ -103,8 +105,13 @@ class ShrinkageRegression(GibbsRegressor):
             yield coef, noise
 
 
-def _width(data: Standardised) -> float:
-    """τ₀, the scale of the half-Cauchy prior on τ."""
-    columns = len(data.overlaps)
-    expected = min(5, columns / 2)
-    return float(expected / ((columns - expected) * np.sqrt(data.count)))
+def _odds(data: Standardised) -> float:
+    """p₀/(d − p₀), for p₀ expected effects."""
+    expected = min(5, len(data.overlaps) / 2)
+    return expected / (len(data.overlaps) - expected)
+
+
+def _half_student(data: Standardised) -> tuple[float, float]:
+    """(ν + 1)/2 and ντ₀², where the Student-t's p(τ) ∝ (ντ₀² + τ²)^(−(ν + 1)/2)."""
+    freedom = min(max(len(data.overlaps) / data.count, 1), 5)
+    return (freedom + 1) / 2, freedom * _odds(data) / data.count

@@ -21,7 +21,7 @@ use std::sync::Arc;
 use super::Columns;
 use super::conditional::Weighted;
 use super::hidden::hidden_variances;
-use super::prior::{Family, Global, Local, ShrinkagePrior};
+use super::prior::{Family, Global, Local, ShrinkagePrior, even_scale};
 use crate::linear::{
     Hyperprior, LinearModel, LinearPosterior, Method, Reduced, Ridge, Settings, Summary, Update,
 };
@@ -34,6 +34,9 @@ type History = crate::secants::Secants<8>;
 const LEAST_VARIANCE: f64 = 1e-24;
 /// The most that any log v moves at once.
 const LONGEST_STEP: f64 = 4.0;
+/// The signal starts with this many times the variance of the noise. From less, τ can fall before
+/// a few effects among many columns have stood out.
+const FIRST_SIGNAL: f64 = 30.0;
 /// A second maximum must be this much higher to replace the first.
 const CLEAR_GAIN: f64 = 1.0;
 /// The tail of a prior can be flat or convex; its coefficient keeps this share of 1/v.
@@ -70,7 +73,7 @@ pub fn approximate(
          method='variational' or 'mcmc'"
     );
     let (local, global) = prior.parts(problem);
-    let first = vec![Global::HalfCauchy(1.0).first_scale(problem).powi(2); problem.columns()];
+    let first = vec![FIRST_SIGNAL * even_scale(problem).powi(2); problem.columns()];
     let search = Search { problem, local, global, objective: Objective::Variational };
     let (mut point, mut objectives, mut converged) = search.climb(first, stopping)?;
     if converged && let Some(variances) = hidden_variances(problem)? {

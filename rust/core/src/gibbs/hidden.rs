@@ -3,7 +3,7 @@
 //! are there if it explains more than the usual start does, by three standard deviations of F.
 
 use super::conditional::Weighted;
-use super::prior::Global;
+use super::prior::even_scale;
 use crate::Result;
 use crate::kernels::dot;
 use crate::linear::Reduced;
@@ -24,7 +24,7 @@ pub fn hidden_variances(problem: &Reduced) -> Result<Option<Vec<f64>>> {
             (found.mean(), dot(&errors, &errors) + problem.residual, found.squares)
         }))
     };
-    let usual = Global::HalfCauchy(1.0).first_scale(problem).powi(2);
+    let usual = even_scale(problem).powi(2);
     let Some((_, squares, _)) = fit(&vec![usual; problem.columns()])? else { return Ok(None) };
     let spare = observations - columns;
     let by_chance = columns + 3.0 * (2.0 * columns * observations / spare).sqrt();

@@ -1,16 +1,19 @@
 //! Scale mixtures of normals: βⱼ ~ N(0, σ²τ²wⱼ), with a global scale τ and local variances wⱼ.
 //!
 //! ```text
-//! Student-t   1/wⱼ ~ Gamma(a, 1)     τ² = b, or τ ~ C⁺(0, τ₀)
+//! Student-t   1/wⱼ ~ Gamma(a, 1)     τ² = b, or τ ~ half-t(ν, τ₀)
 //! Laplace     wⱼ ~ Exponential(½)    1/τ² = λ² ~ Gamma(a, b)
 //! horseshoe   √wⱼ ~ C⁺(0, 1)         τ ~ C⁺(0, τ₀)
 //! ```
 //!
-//! τ₀ = p₀/((d − p₀)√n) expects p₀ = min(5, d/2) clear effects (Piironen and Vehtari 2017). The
-//! Laplace prior's default is Gamma(1, 1/d). It all but rules out a τ² far under b, so with a fixed b
-//! the signal's variance, 2dτ²σ², would leave less of y to the noise with every column.
+//! To expect p₀ = min(5, d/2) clear effects, the horseshoe takes τ₀ = p₀/((d − p₀)√n) (Piironen and
+//! Vehtari 2017). The Student-t's tail goes as τ², so it takes τ₀² = p₀/((d − p₀)n).
+//!
+//! On wide data a large τ lets the small coefficients stand in for the noise, and only its prior
+//! can object. So ν = d/n, kept between 1 and 5. The Laplace prior's default is Gamma(1, 1/d): it all
+//! but rules out a τ² far under b, so a fixed b would leave less to the noise with every column.
 
-use std::f64::consts::{FRAC_2_PI, LN_2};
+use std::f64::consts::{LN_2, PI};
 
 use super::random::{accepts, exponential, gamma, normal, uniform};
 use crate::kernels::{Lanes, Pack, dispatch};
@@ -21,6 +24,7 @@ use crate::mcmc::Stream;
 const RANGE: f64 = 1e80;
 /// A column whose squared z-score is above this may belong in the horseshoe's tail.
 const SUGGESTIVE: f64 = 3.0;
+const MOST_FREEDOM: f64 = 5.0;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Family {
@@ -45,7 +49,11 @@ pub(super) enum Local {
 #[derive(Clone, Copy)]
 pub(super) enum Global {
     Fixed(f64),
-    HalfCauchy(f64),
+    /// Half of a Student-t, which with one degree of freedom is half-Cauchy.
+    HalfStudent {
+        freedom: f64,
+        width: f64,
+    },
     /// On 1/τ².
     Gamma(Hyperprior),
 }
@@ -54,11 +62,14 @@ impl ShrinkagePrior {
     pub(super) fn parts(&self, problem: &Reduced) -> (Local, Global) {
         let columns = problem.columns() as f64;
         let expected = (0.5 * columns).min(5.0);
-        let sparse =
-            Global::HalfCauchy(expected / ((columns - expected) * problem.observations().sqrt()));
+        let (odds, rows) = (expected / (columns - expected), problem.observations());
+        let half = |freedom, size: f64| Global::HalfStudent { freedom, width: size / rows.sqrt() };
+        let freedom = (columns / rows).clamp(1.0, MOST_FREEDOM);
         match (self.family, self.hyperprior) {
-            (Family::Horseshoe, _) => (Local::Horseshoe, sparse),
-            (Family::StudentT, None) => (Local::StudentT { shape: 1.0 }, sparse),
+            (Family::Horseshoe, _) => (Local::Horseshoe, half(1.0, odds)),
+            (Family::StudentT, None) => {
+                (Local::StudentT { shape: 1.0 }, half(freedom, odds.sqrt()))
+            }
             (Family::StudentT, Some(Hyperprior { shape, rate })) => {
                 (Local::StudentT { shape }, Global::Fixed(rate.sqrt()))
             }
@@ -164,7 +175,10 @@ impl Global {
     pub fn log_density(self, log_scale: f64) -> f64 {
         match self {
             Self::Fixed(_) => 0.0,
-            Self::HalfCauchy(width) => log_scale - (log_scale.exp() / width).powi(2).ln_1p(),
+            Self::HalfStudent { freedom, width } => {
+                log_scale
+                    - 0.5 * (freedom + 1.0) * ((log_scale.exp() / width).powi(2) / freedom).ln_1p()
+            }
             Self::Gamma(Hyperprior { shape, rate }) => {
                 -2.0 * shape * log_scale - rate * (-2.0 * log_scale).exp()
             }
@@ -174,7 +188,10 @@ impl Global {
     pub fn log_constant(self) -> f64 {
         match self {
             Self::Fixed(_) => 0.0,
-            Self::HalfCauchy(width) => (FRAC_2_PI / width).ln(),
+            Self::HalfStudent { freedom, width } => {
+                let gammas = libm::lgamma(0.5 * (freedom + 1.0)) - libm::lgamma(0.5 * freedom);
+                gammas + (2.0 / (width * (PI * freedom).sqrt())).ln()
+            }
             Self::Gamma(Hyperprior { shape, rate }) => {
                 LN_2 + shape * rate.ln() - libm::lgamma(shape)
             }
@@ -185,16 +202,23 @@ impl Global {
     pub fn slope(self, scale: f64) -> f64 {
         match self {
             Self::Fixed(_) => 0.0,
-            Self::HalfCauchy(width) => 2.0 / (1.0 + (scale / width).powi(2)) - 1.0,
+            Self::HalfStudent { freedom, width } => {
+                (freedom + 1.0) / (1.0 + (scale / width).powi(2) / freedom) - freedom
+            }
             Self::Gamma(Hyperprior { shape, rate }) => 2.0 * (rate / (scale * scale) - shape),
         }
     }
 
-    /// Where to start: at the given scale, or else where signal and noise are alike in size.
+    /// Where to start: at the given scale, if there is one.
     pub fn first_scale(self, problem: &Reduced) -> f64 {
         match self {
             Self::Fixed(scale) => scale,
-            _ => (problem.data.weight / problem.squares.iter().sum::<f64>().max(1e-100)).sqrt(),
+            _ => even_scale(problem),
         }
     }
+}
+
+/// The τ at which signal and noise are alike in size.
+pub(super) fn even_scale(problem: &Reduced) -> f64 {
+    (problem.data.weight / problem.squares.iter().sum::<f64>().max(1e-100)).sqrt()
 }
