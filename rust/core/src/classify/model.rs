@@ -130,7 +130,13 @@ impl<'a> Model<'a> {
     /// Roughly how many passes for the gradient cost as much as forming and factorising H. It is
     /// zero where that is too quick to matter, and where reading the rows is the cost.
     pub fn hessian_price(&self) -> f64 {
-        let Some(cases) = self.source.in_memory() else { return 0.0 };
+        let [hessian, gradient] = self.work();
+        if hessian < 2e6 { 0.0 } else { hessian / gradient }
+    }
+
+    /// The multiply-adds of a factored Hessian and of a gradient; none if the rows are elsewhere.
+    pub fn work(&self) -> [f64; 2] {
+        let Some(cases) = self.source.in_memory() else { return [0.0; 2] };
         let (x, width) = (cases.data.x, self.reading.width());
         let (entries, cost) =
             if x.is_sparse() { (x.entries_per_row() + 1, 24) } else { (width, 1) };
@@ -140,7 +146,7 @@ impl<'a> Model<'a> {
         let pairs = predictors * (predictors + 1.0) / 2.0;
         let hessian = rows * cost * pairs * entries * entries / 2.0 + parameters.powi(3) / 3.0;
         let row = cost * entries * (2.0 * predictors + 6.0) + 100.0 * predictors;
-        if hessian < 2e6 { 0.0 } else { hessian / (rows * row + 8.0 * parameters.powi(2)) }
+        [hessian, rows * row + 8.0 * parameters.powi(2)]
     }
 
     pub fn evaluate(&self, points: &[f64], order: Order, every: usize) -> Result<Sums> {

@@ -131,7 +131,7 @@ impl Solver<'_> {
         if prior.precision.deviations().is_some_and(promises)
             && let Some(found) = sites.run_cold(start, bound, small)?
         {
-            return Ok(self.complete(prior, learn, found)?.filter(|fit| fit.converged));
+            return self.complete(prior, learn, found);
         }
         Ok(None)
     }
@@ -143,14 +143,16 @@ impl Solver<'_> {
             R => self.sites::<R>(prior, learn)?.map(|sites| sites.run_from(laplace)).transpose()?,
             _ => None
         );
-        match found {
-            Some(found) => self.complete(prior, learn, found),
+        match found.map(|found| self.complete(prior, learn, found)).transpose()?.flatten() {
             None => self.iterate(prior, learn, laplace),
+            completed => Ok(completed),
         }
     }
 
+    /// What [`Sites`] began, if it can be brought to convergence.
     fn complete(&self, prior: &Prior, learn: bool, fit: Solved) -> Result<Option<Solved>> {
-        if fit.converged { Ok(Some(fit)) } else { self.iterate(prior, learn, &fit) }
+        let fit = if fit.converged { Some(fit) } else { self.iterate(prior, learn, &fit)? };
+        Ok(fit.filter(|fit| fit.converged))
     }
 
     /// `None` where the rows are not at hand, or a Hessian costs little more than a gradient.
@@ -160,7 +162,8 @@ impl Solver<'_> {
         learns: bool,
     ) -> Result<Option<Sites<'b, R>>> {
         let Self { model, dimension, most_iterations, .. } = *self;
-        let Some(cases) = model.source.in_memory().filter(|_| model.hessian_price() > DEAR_HESSIAN)
+        let [hessian, gradient] = model.work();
+        let Some(cases) = model.source.in_memory().filter(|_| hessian > DEAR_HESSIAN * gradient)
         else {
             return Ok(None);
         };

@@ -15,6 +15,7 @@ use super::model::Model;
 use super::prior::Prior;
 use super::question::Query;
 use super::solver::Solved;
+use crate::kernels::{add_scaled, dot};
 use crate::{Matrix, Result, Vector, linalg};
 
 /// The share of each step that is taken.
@@ -51,6 +52,20 @@ struct Iterate {
 struct Change {
     damped_target: Vector,
     whitened_step: Vector,
+    /// The products of that step with itself, and with those of ever earlier changes.
+    overlaps: Vec<f64>,
+}
+
+impl Change {
+    fn between(here: Iterate, next: &Iterate, earlier: &VecDeque<Self>) -> Self {
+        let mut damped_target = &next.natural - here.natural;
+        damped_target.axpy(DAMPING, &(&next.step - here.step), 1.0);
+        let whitened_step = &next.whitened_step - here.whitened_step;
+        let steps =
+            [&whitened_step].into_iter().chain(earlier.iter().map(|change| &change.whitened_step));
+        let overlaps = steps.map(|step| dot(step.as_slice(), whitened_step.as_slice())).collect();
+        Self { damped_target, whitened_step, overlaps }
+    }
 }
 
 /// Steps can stop shrinking: softmax's expectations are rough, and on separated classes the bound
@@ -87,10 +102,7 @@ impl Variational<'_> {
                 break;
             };
             history.truncate(remembered - 1);
-            history.push_front(Change {
-                damped_target: &next.natural - &here.natural + (&next.step - &here.step) * DAMPING,
-                whitened_step: &next.whitened_step - &here.whitened_step,
-            });
+            history.push_front(Change::between(here, &next, &history));
             (here, steps) = (next, steps + 1);
             if (self.learns || self.model.predictors() > 1) && progress.has_ended(&here) {
                 enough = 1.0;
@@ -194,18 +206,19 @@ fn extrapolate(here: &Iterate, history: &VecDeque<Change>) -> Result<Vector> {
     let count = history.len();
     let mut lower = linalg::zeros(count, count);
     for (row, column) in (0..count).flat_map(|row| (0..=row).map(move |column| (row, column))) {
-        let product = history[row].whitened_step.dot(&history[column].whitened_step);
+        let product = history[column].overlaps[row - column];
         lower[(row, column)] = if row == column { product * (1.0 + 1e-8) } else { product };
     }
     let mut natural = &here.natural + &here.step * DAMPING;
     if let Some(lower) = linalg::cholesky(lower)? {
-        let mut shares: Vec<f64> =
-            history.iter().map(|change| change.whitened_step.dot(&here.whitened_step)).collect();
-        linalg::solve_factored(&lower, &mut shares);
-        history
+        let mut shares: Vec<f64> = history
             .iter()
-            .zip(shares)
-            .for_each(|(change, share)| natural.axpy(-share, &change.damped_target, 1.0));
+            .map(|change| dot(change.whitened_step.as_slice(), here.whitened_step.as_slice()))
+            .collect();
+        linalg::solve_factored(&lower, &mut shares);
+        history.iter().zip(shares).for_each(|(change, share)| {
+            add_scaled(natural.as_mut_slice(), -share, change.damped_target.as_slice())
+        });
     }
     Ok(natural)
 }

@@ -11,6 +11,7 @@
 use super::{Likelihood, Response};
 use crate::classify::learning::{self, LEAST_MULTIPLIER};
 use crate::classify::prior::Prior;
+use crate::classify::solver::Solved;
 use crate::kernels::{add_scaled, dot};
 use crate::{Matrix, Result, Vector, linalg};
 
@@ -18,7 +19,8 @@ type Secants = crate::secants::Secants<10>;
 
 /// At its best, the forecast's own error is this share of the distance that it covers.
 const TRUSTED: f64 = 0.003;
-const MOST_STEPS: usize = 100;
+/// By then the anchor's factor is a poor guide, and a fresh one costs less than going on.
+const MOST_STEPS: usize = 25;
 /// The relative error of the expectations.
 const ROUNDING: f64 = 1e-9;
 
@@ -31,6 +33,23 @@ pub struct Anchor {
     pub variances: Vec<f64>,
     /// ΣW̄ᵢv̄ᵢ, the number of parameters that the data determine.
     pub determined: f64,
+}
+
+impl Anchor {
+    pub fn into_fit(self, log_evidence: f64, iterations: usize, converged: bool) -> Solved {
+        let Self { mean, lower, multiplier, curvatures, .. } = self;
+        let (curvatures, variational) = (Some(curvatures), true);
+        Solved {
+            mean,
+            lower,
+            curvatures,
+            log_evidence,
+            variational,
+            multiplier,
+            iterations,
+            converged,
+        }
+    }
 }
 
 pub struct Forecast<'a, R> {
@@ -97,7 +116,7 @@ impl<'a, R: Response> Forecast<'a, R> {
         let (mut secants, mut enough) = (Secants::default(), None);
         let less = |one: &[f64], other: &[f64]| one.iter().zip(other).map(|(a, b)| a - b).collect();
         for _ in 0..MOST_STEPS {
-            let step = secants.step(&here.gradient, |vector| self.precondition(&here, vector));
+            let step = self.step(&here, &secants);
             let distance = dot(&step, &here.gradient).max(0.0).sqrt();
             if distance <= *enough.get_or_insert((TRUSTED * distance).max(0.1 * tolerance)) {
                 break;
@@ -109,6 +128,19 @@ impl<'a, R: Response> Forecast<'a, R> {
         let multiplier = self.anchor.multiplier * here.point[here.point.len() - 1].exp();
         here.point.truncate(self.anchor.mean.len());
         Ok((here.point.into(), here.curvatures, multiplier))
+    }
+
+    /// The quasi-Newton step, from a guess at the curvature that is scaled to the latest secant.
+    fn step(&self, here: &Trial, secants: &Secants) -> Vec<f64> {
+        let scale = secants.latest().map_or(1.0, |latest| {
+            let mut solved = latest.fall.clone();
+            self.precondition(here, &mut solved);
+            latest.curvature / dot(&solved, &latest.fall)
+        });
+        secants.step(&here.gradient, |vector| {
+            self.precondition(here, vector);
+            vector.iter_mut().for_each(|value| *value *= scale);
+        })
     }
 
     /// Multiplies by a guess at the inverse of the curvature.
@@ -162,6 +194,7 @@ impl<'a, R: Response> Forecast<'a, R> {
             log_prior + 0.5 * (self.dimension * log_shared + covered * log_multiple + open - trace);
         gradient.push(0.5 * (self.dimension - trace - determined));
         gradient.push(if self.learns { 0.5 * (covered - trace) + log_prior } else { 0.0 });
+        // The general iteration finds a precision that is at its floor, or that no signal bounds.
         let is_too_weak = self.anchor.multiplier * multiple < LEAST_MULTIPLIER;
         if (is_too_weak && multiple < 1.0) || (determined < 2.0 && multiple > 1.0) {
             value = f64::NEG_INFINITY;

@@ -14,8 +14,10 @@ use crate::{Matrix, Result, Vector, ensure_room, linalg};
 
 /// A Cholesky pivot under this share of its diagonal entry leaves the variances too few digits.
 const SOUND_PIVOT: f64 = 1e-8;
-/// Once a step leaves more than this share of the distance, the general iteration does better.
+/// Once a step leaves more than this share of the distance, and raises the bound by less than
+/// that, the general iteration does better.
 const SLOW: f64 = 0.5;
+const CLEAR_RISE: f64 = 0.1;
 
 pub struct Sites<'a, R> {
     pub likelihood: Likelihood<'a, R>,
@@ -51,31 +53,27 @@ impl<R: Response> Sites<'_, R> {
         let Self { likelihood, prior, learns, dimension, tolerance, .. } = self;
         let rows = anchor.variances.len();
         ensure_room(32.0 * rows as f64, || format!("a variational fit of {rows} rows"))?;
-        let (mut steps, mut previous) = (0, f64::INFINITY);
+        let (mut steps, mut previous) = (0, None::<(Solved, f64)>);
         loop {
             let forecast = Forecast::new(likelihood, prior, &anchor, *learns, *dimension);
             let start = forecast.start()?;
-            let (distance, log_evidence) = (forecast.distance(&start), forecast.bound(&start));
+            let (distance, bound) = (forecast.distance(&start), forecast.bound(&start));
             // Laplace's factor belongs to the point before its mean, so the first look cannot end it.
             let converged = steps > 0 && distance <= *tolerance;
-            if !converged && steps < self.most_iterations && distance < SLOW * previous {
-                let (mean, curvatures, multiplier) = forecast.climb(start, *tolerance)?;
-                if let Some(next) = self.look(mean, curvatures, multiplier)? {
-                    (anchor, steps, previous) = (next, steps + 1, distance);
-                    continue;
-                }
-            }
-            let Anchor { mean, lower, multiplier, curvatures, .. } = anchor;
-            return Ok(Solved {
-                mean,
-                lower,
-                curvatures: Some(curvatures),
-                log_evidence,
-                variational: true,
-                multiplier,
-                iterations: earlier + steps,
-                converged,
+            let gains = previous.as_ref().is_none_or(|(fit, farther)| {
+                distance < SLOW * farther || bound > fit.log_evidence + CLEAR_RISE
             });
+            let mut next = None;
+            if !converged && gains && steps < self.most_iterations {
+                let (mean, curvatures, multiplier) = forecast.climb(start, *tolerance)?;
+                next = self.look(mean, curvatures, multiplier)?;
+            }
+            let fit = anchor.into_fit(bound, earlier + steps, converged);
+            let Some(next) = next else {
+                let better = previous.filter(|(fit, _)| !converged && fit.log_evidence > bound);
+                return Ok(better.map_or(fit, |(fit, _)| fit));
+            };
+            (anchor, steps, previous) = (next, steps + 1, Some((fit, distance)));
         }
     }
 

@@ -151,9 +151,10 @@ impl<'a> Softmax<'a> {
                 ((one, other), -1.0),
                 ((other, one), -1.0),
             ] {
-                hessian
-                    .view_mut(corner, (width, width))
-                    .zip_apply(&gram, |sum, value| *sum += sign * value);
+                let columns = hessian.as_mut_slice()[corner.1 * size..].chunks_exact_mut(size);
+                for (column, values) in columns.zip(gram.as_slice().chunks_exact(width)) {
+                    add_scaled(&mut column[corner.0..][..width], sign, values);
+                }
             }
         }
         if size > 0 {
