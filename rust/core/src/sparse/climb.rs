@@ -9,8 +9,10 @@ use crate::kernels::dot;
 use crate::linalg::{self, column_of, transposed};
 use crate::{Result, ensure_room, parallel};
 
-/// More would spare some surveys, but their cross-products cost as much as that saves.
-const FEWEST_CANDIDATES: usize = 32;
+/// More candidates spare surveys of all the columns, at the cost of their own cross-products. An
+/// expansion that moves must weight them again and again, and so takes the fewest.
+const CANDIDATES: [usize; 2] = [32, 128];
+const COLUMNS_PER_CANDIDATE: usize = 16;
 /// A round ends when its gains fall to this share of the best on offer outside its working set.
 const OUTSIDE_SHARE: f64 = 0.1;
 /// Or to this share of the best that it began with, since the survey is then out of date.
@@ -71,7 +73,9 @@ impl<'a> Climb<'a> {
     /// Surveys all columns and works on the best. Returns whether there was anything to do.
     pub fn round<L: Likelihood>(&mut self, likelihood: &mut L, at: &mut Expansion) -> Result<bool> {
         let ((rows, columns), count) = (self.search.shape, self.kept.columns.len());
-        let working = count + FEWEST_CANDIDATES.max(count / 2);
+        let most = CANDIDATES[usize::from(L::QUADRATIC)];
+        let fewest = (columns / COLUMNS_PER_CANDIDATE).clamp(CANDIDATES[0], most);
+        let working = count + fewest.max(count / 2);
         let needed = 8.0 * (working * (rows + working) + (count + 2) * columns) as f64;
         ensure_room(needed, || format!("a search among {columns} columns with {count} kept"))?;
         parallel::check_interrupt()?;
