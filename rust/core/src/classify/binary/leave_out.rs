@@ -44,7 +44,8 @@ pub fn leave_one_out<L: Link>(
             }
             variances[slot] /= share.max(least_share);
             let mean = means[slot] - weight.min(1.0) * slopes[slot] * variances[slot];
-            means[slot] = (mean + outcomes.offsets[slot]) * (2.0 * outcomes.y[slot] - 1.0);
+            let (sign, bias) = (outcomes.y[slot], outcomes.offsets[slot]);
+            means[slot] = mean * sign + bias;
         }
         L::average_log_odds(means, variances);
         means.iter_mut().for_each(|odds| *odds = odds.min(0.0) - (-odds.abs()).exp().ln_1p());
@@ -68,7 +69,7 @@ fn sites<L: Link>(
     variational: bool,
 ) -> (Outcomes, Vec<f64>, Vec<f64>) {
     let (mut outcomes, padded) = (Outcomes::default(), means.len().next_multiple_of(GRAIN));
-    outcomes.read(cases, (start, means.len(), padded));
+    outcomes.read::<L>(cases, (start, means.len(), padded));
     let [mut slopes, mut curvatures] =
         [means, variances].map(|values| [values, &[0.0; GRAIN][..padded - values.len()]].concat());
     match variational {

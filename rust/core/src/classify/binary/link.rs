@@ -46,17 +46,27 @@ impl<L: Link> Response for L {
     const SCALE: f64 = L::LOG_ODDS_PER_UNIT;
     const CURVATURE_BOUND: Option<f64> = Some(L::GREATEST_CURVATURE);
 
+    /// The margin is sign·predictor + bias.
     #[inline(always)]
-    fn terms<S: Lanes>(y: Pack<S>, predictor: Pack<S>) -> Terms<S> {
-        let sign = sign(y);
-        let terms = L::margin_terms(predictor * sign);
+    fn prepare(y: f64, offset: f64) -> [f64; 2] {
+        let sign = 2.0 * y - 1.0;
+        [sign, sign * offset]
+    }
+
+    #[inline(always)]
+    fn terms<S: Lanes>([sign, bias]: [Pack<S>; 2], predictor: Pack<S>) -> Terms<S> {
+        let terms = L::margin_terms(predictor.mul_add(sign, bias));
         Terms { slope: terms.slope * sign, ..terms }
     }
 
     #[inline(always)]
-    fn expected_terms<S: Lanes>(y: Pack<S>, mean: Pack<S>, variance: Pack<S>) -> [Pack<S>; 3] {
-        let [value, slope, curvature] = averages::<S, L>(mean * sign(y), variance.sqrt());
-        [value, slope * sign(y), curvature]
+    fn expected_terms<S: Lanes>(
+        [sign, bias]: [Pack<S>; 2],
+        mean: Pack<S>,
+        variance: Pack<S>,
+    ) -> [Pack<S>; 3] {
+        let [value, slope, curvature] = averages::<S, L>(mean.mul_add(sign, bias), variance.sqrt());
+        [value, slope * sign, curvature]
     }
 
     fn third_derivative_bound(curvature: f64, reach: f64) -> f64 {
@@ -67,9 +77,4 @@ impl<L: Link> Response for L {
         let (weight, scale) = (others + events, L::LOG_ODDS_PER_UNIT);
         ((events.ln() - others.ln()) / scale, events / weight * (others / weight) * scale * scale)
     }
-}
-
-#[inline(always)]
-fn sign<S: Lanes>(y: Pack<S>) -> Pack<S> {
-    y.mul_add(y.constant(2.0), y.constant(-1.0))
 }

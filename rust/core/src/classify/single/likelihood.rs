@@ -101,7 +101,7 @@ impl<'a, R: Response> Likelihood<'a, R> {
         pass.thinned(every).reduce(
             || Sums::zeros(count, width, order),
             |sums, block, (outcomes, scratch): &mut (Outcomes, Scratch)| {
-                outcomes.read(&self.cases, block.extent());
+                outcomes.read::<R>(&self.cases, block.extent());
                 add_block::<R>(
                     (block, outcomes),
                     (points, order),
@@ -145,7 +145,7 @@ impl<'a, R: Response> Likelihood<'a, R> {
             || (Sums::zeros(1, mean.len(), Order::Gradient), Vec::new()),
             |(sums, all), block, (outcomes, scratch): &mut (Outcomes, Scratch)| {
                 let Scratch { predictors, curvatures } = scratch;
-                outcomes.read(&self.cases, block.extent());
+                outcomes.read::<R>(&self.cases, block.extent());
                 block.multiply(mean, predictors);
                 read_rows(variances, block, curvatures);
                 sums.values[0] +=
@@ -202,7 +202,7 @@ impl<'a, R: Response> Likelihood<'a, R> {
         (outcomes, scratch): &mut (Outcomes, Scratch),
     ) -> f64 {
         let Scratch { predictors, curvatures } = scratch;
-        outcomes.read(&self.cases, block.extent());
+        outcomes.read::<R>(&self.cases, block.extent());
         block.multiply(point, predictors);
         let Some(root) = root else {
             curvatures.reshape(block.rows(), 1);

@@ -9,7 +9,7 @@ use crate::kernels::{GRAIN, Lanes, Pack, dispatch, packs, packs_mut};
 /// The offset given to padding, at which a row of y = 0 has no influence.
 const CERTAIN: f64 = -1e3;
 
-/// A block's y, offsets and weights, padded.
+/// A block's y and offsets, as [`Response::prepare`] leaves them, and its weights; all padded.
 #[derive(Default)]
 pub struct Outcomes {
     pub y: Vec<f64>,
@@ -18,23 +18,27 @@ pub struct Outcomes {
 }
 
 impl Outcomes {
-    pub fn of(cases: &Cases, block: &Block) -> Self {
+    pub fn of<R: Response>(cases: &Cases, block: &Block) -> Self {
         let mut outcomes = Self::default();
-        outcomes.read(cases, block.extent());
+        outcomes.read::<R>(cases, block.extent());
         outcomes
     }
 
-    pub fn read(&mut self, cases: &Cases, (start, rows, padded): (usize, usize, usize)) {
-        self.fill(cases, rows, padded, |values, out| values.read(start, 0.0, out));
+    pub fn read<R: Response>(
+        &mut self,
+        cases: &Cases,
+        (start, rows, padded): (usize, usize, usize),
+    ) {
+        self.fill::<R>(cases, rows, padded, |values, out| values.read(start, 0.0, out));
     }
 
-    pub fn gather(&mut self, cases: &Cases, rows: &[usize]) {
-        self.fill(cases, rows.len(), rows.len().next_multiple_of(GRAIN), |values, out| {
+    pub fn gather<R: Response>(&mut self, cases: &Cases, rows: &[usize]) {
+        self.fill::<R>(cases, rows.len(), rows.len().next_multiple_of(GRAIN), |values, out| {
             out.iter_mut().zip(rows).for_each(|(out, &row)| *out = values.get(row));
         });
     }
 
-    fn fill(
+    fn fill<R: Response>(
         &mut self,
         cases: &Cases,
         rows: usize,
@@ -51,9 +55,19 @@ impl Outcomes {
         };
         column(&mut self.y, Some(cases.data.y), 0.0);
         column(&mut self.offsets, cases.offset, CERTAIN);
+        let pairs = self.y.iter_mut().zip(&mut self.offsets);
+        dispatch!(|_simd| for (y, offset) in pairs {
+            [*y, *offset] = R::prepare(*y, *offset);
+        });
         if cases.data.weights.values.is_some() {
             column(self.weights.get_or_insert_default(), cases.data.weights.values, 0.0);
         }
+    }
+
+    /// One register of rows, from `row` on.
+    #[inline(always)]
+    pub fn load<S: Lanes>(&self, simd: S, row: usize) -> [Pack<S>; 2] {
+        [Pack::load(simd, &self.y[row..]), Pack::load(simd, &self.offsets[row..])]
     }
 
     /// The log-likelihood of the linear predictors. From [`Order::Gradient`] on they are replaced
@@ -92,9 +106,9 @@ impl Outcomes {
         for first in (0..count).step_by(RUN) {
             let mut product = one;
             for index in first..count.min(first + RUN) {
-                let predictor = one.with(predictors[index]) + one.with(offsets[index]);
-                let (terms, weight) =
-                    (R::terms(one.with(y[index]), predictor), one.with(weights[index]));
+                let (row, weight) =
+                    ([one.with(y[index]), one.with(offsets[index])], one.with(weights[index]));
+                let terms = R::terms(row, one.with(predictors[index]));
                 if WEIGHTED {
                     sum = terms.log_likelihood().mul_add(weight, sum);
                 } else {
@@ -131,13 +145,12 @@ impl Outcomes {
     ) -> f64 {
         let mut sum = Pack::splat(simd, 0.0);
         for row in (0..means.len()).step_by(S::F64_LANES) {
-            let y = Pack::load(simd, &self.y[row..]);
-            let mean = Pack::load(simd, &means[row..]) + Pack::load(simd, &self.offsets[row..]);
+            let mean = Pack::load(simd, &means[row..]);
             let [value, slope, curvature] =
-                R::expected_terms(y, mean, Pack::load(simd, &variances[row..]));
+                R::expected_terms(self.load(simd, row), mean, Pack::load(simd, &variances[row..]));
             let weight = match &self.weights {
                 Some(weights) => Pack::load(simd, &weights[row..]),
-                None => y.constant(1.0),
+                None => mean.constant(1.0),
             };
             sum = value.mul_add(weight, sum);
             (slope * weight).store(&mut means[row..]);

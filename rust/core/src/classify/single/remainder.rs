@@ -175,7 +175,7 @@ impl<'a, R: Response> Remainder<'a, R> {
     fn differences(&self, space: &mut Gathered) {
         let Gathered { vectors, rows, block, outcomes, products, differences, .. } = space;
         let block = block.get_or_insert_with(|| Block::new(&self.likelihood.design));
-        outcomes.gather(&self.likelihood.cases, rows);
+        outcomes.gather::<R>(&self.likelihood.cases, rows);
         self.likelihood.design.gather(rows, block);
         block.multiply(vectors, products);
         differences.resize(products.padded_rows(), 0.0);
@@ -191,13 +191,15 @@ fn remainder_changes<S: Lanes, R: Response>(
     out: &mut [f64],
 ) {
     for row in (0..products.rows()).step_by(S::F64_LANES) {
-        let y = Pack::load(simd, &outcomes.y[row..]);
-        let predictor = Pack::load(simd, &products.column(0)[row..])
-            + Pack::load(simd, &outcomes.offsets[row..]);
+        let (own, predictor) =
+            (outcomes.load(simd, row), Pack::load(simd, &products.column(0)[row..]));
         let from = Pack::load(simd, &products.column(1)[row..]);
         let to = Pack::load(simd, &products.column(2)[row..]);
-        let (centre, before, after) =
-            (R::terms(y, predictor), R::terms(y, predictor + from), R::terms(y, predictor + to));
+        let (centre, before, after) = (
+            R::terms(own, predictor),
+            R::terms(own, predictor + from),
+            R::terms(own, predictor + to),
+        );
         let exact = after.additive - before.additive - (after.divisor / before.divisor).ln();
         let mut change =
             exact - (to - from) * (centre.slope - centre.curvature * (to + from) * 0.5);

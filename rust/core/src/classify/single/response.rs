@@ -20,7 +20,7 @@ impl<S: Lanes> Terms<S> {
     }
 }
 
-/// Blocks are padded with rows of y = 0 and η = −1000, where ℓ and its derivatives must vanish. The
+/// Blocks are padded with rows of y = 0 at η = −1000, where ℓ and its derivatives must vanish. The
 /// functions of packs must be `#[inline(always)]`, so that callers pay only for what they use.
 pub trait Response: Send + Sync + Sized + 'static {
     /// Units of log-odds, or the like, in one unit of η. The default prior is set in those.
@@ -28,10 +28,21 @@ pub trait Response: Send + Sync + Sized + 'static {
     /// A bound on −ℓ″, if there is one.
     const CURVATURE_BOUND: Option<f64>;
 
-    fn terms<S: Lanes>(y: Pack<S>, predictor: Pack<S>) -> Terms<S>;
+    /// Restates a row's y and offset, once, as the `row` that the functions below are given.
+    #[inline(always)]
+    fn prepare(y: f64, offset: f64) -> [f64; 2] {
+        [y, offset]
+    }
+
+    /// `predictor` is η less the offset.
+    fn terms<S: Lanes>(row: [Pack<S>; 2], predictor: Pack<S>) -> Terms<S>;
 
     /// The means of ℓ, ℓ′ and −ℓ″ over a Gaussian η.
-    fn expected_terms<S: Lanes>(y: Pack<S>, mean: Pack<S>, variance: Pack<S>) -> [Pack<S>; 3];
+    fn expected_terms<S: Lanes>(
+        row: [Pack<S>; 2],
+        mean: Pack<S>,
+        variance: Pack<S>,
+    ) -> [Pack<S>; 3];
 
     /// A bound on |ℓ‴| within `reach` of a point that has the given curvature.
     fn third_derivative_bound(curvature: f64, reach: f64) -> f64;

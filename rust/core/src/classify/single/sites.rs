@@ -91,7 +91,7 @@ impl<R: Response> Sites<'_, R> {
         multiplier: f64,
         lower: Matrix,
     ) -> Result<Anchor> {
-        let variances = self.likelihood.variances(&linalg::invert_lower(&lower)?.transpose())?;
+        let variances = self.likelihood.variances(&linalg::inverse_root(&lower)?)?;
         let determined = dot(&curvatures, &variances);
         Ok(Anchor { mean, lower, multiplier, curvatures, variances, determined })
     }

@@ -125,7 +125,7 @@ impl<R: Response> Target for Posterior<'_, R> {
         if self.threading() == Threading::ByChain && self.blocks.get().is_none() {
             let blocks =
                 Pass::linear(&self.likelihood.design, 1).with_block_rows(256).keep_blocks()?;
-            let labelled = |block| (Outcomes::of(&self.likelihood.cases, &block), block);
+            let labelled = |block| (Outcomes::of::<R>(&self.likelihood.cases, &block), block);
             self.blocks.get_or_init(|| blocks.into_iter().map(labelled).collect());
         }
         Ok(())
