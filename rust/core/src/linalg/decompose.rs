@@ -17,10 +17,15 @@ pub struct Eigen {
 impl Eigen {
     /// Drops the pairs whose eigenvalue is zero to rounding.
     pub fn positive_part(self) -> Self {
-        let rounding = 4.0 * (self.values.len() + 16) as f64 * f64::EPSILON * self.values.amax();
-        let kept: Vec<_> = (0..self.values.len()).filter(|&k| self.values[k] > rounding).collect();
+        let (kept, _) = positive_and_zero(&self.values);
         Self { values: self.values.select_rows(&kept), vectors: self.vectors.select_columns(&kept) }
     }
+}
+
+/// The places of the eigenvalues that are above zero, and of those that are zero to rounding.
+pub fn positive_and_zero(values: &Vector) -> (Vec<usize>, Vec<usize>) {
+    let rounding = 4.0 * (values.len() + 16) as f64 * f64::EPSILON * values.amax();
+    (0..values.len()).partition(|&k| values[k] > rounding)
 }
 
 pub fn symmetric_eigen(matrix: &Matrix) -> Result<Eigen> {
@@ -75,7 +80,7 @@ fn owned(matrix: MatRef<f64>) -> Matrix {
     Matrix::from_fn(matrix.nrows(), matrix.ncols(), |row, column| matrix[(row, column)])
 }
 
-fn diverged() -> Error {
+pub(super) fn diverged() -> Error {
     Error::Invalid(
         "a matrix decomposition failed, as happens when the data and the prior differ in size by \
          more than float64 can hold; rescale the columns"

@@ -5,6 +5,7 @@
 
 mod absorb;
 mod cholesky;
+mod components;
 mod conditioning;
 mod congruence;
 mod decompose;
@@ -13,18 +14,23 @@ mod product;
 #[cfg(test)]
 mod tests;
 mod triangular;
+mod tridiagonal;
 
 pub use absorb::absorb_columns;
 pub use cholesky::{cholesky, cholesky_of_semidefinite, sound_cholesky, upper_root};
+pub use components::eigenvalues_and_components;
 pub use conditioning::{MAGNIFICATION_LIMIT, accurate_cholesky, magnifications};
 pub use congruence::congruence;
-pub use decompose::{Eigen, left_singular, squared_singular_values, symmetric_eigen};
+pub use decompose::{
+    Eigen, left_singular, positive_and_zero, squared_singular_values, symmetric_eigen,
+};
 pub use dependence::{Dependence, remove_dependence};
 pub use product::{gram, mirror_lower, product};
 pub use triangular::{
     inverse_from_factor, inverse_root, invert_lower, log_determinant, solve_factored, solve_lower,
     solve_lower_each, solve_lower_transposed, solve_lower_transposed_each,
 };
+pub use tridiagonal::tridiagonal;
 
 use faer::{MatMut, MatRef};
 

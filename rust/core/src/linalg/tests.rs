@@ -84,3 +84,22 @@ fn estimated_magnifications_are_near_the_true_ones() {
     assert!(ratios.min() > 0.1 && ratios.max() < 4.0, "{} {}", ratios.min(), ratios.max());
     assert!(accurate_cholesky(gram(&lower).unwrap()).unwrap().is_none());
 }
+
+#[test]
+fn components_match_those_along_the_eigenvectors() {
+    for order in ORDERS {
+        let identity = Matrix::identity(order, order);
+        for root in [random(order, order + 2), random(order, order / 3 + 1) * 1e100, identity] {
+            let (matrix, vector) = (gram(&root).unwrap(), random(order, 1).column(0).into_owned());
+            let (values, components) = eigenvalues_and_components(&matrix, &vector).unwrap();
+            for shift in [0.01, 1.0].map(|share| share * matrix.amax()) {
+                let shifted = &matrix + Matrix::identity(order, order) * shift;
+                let (factor, values) = (shifted.cholesky().unwrap(), values.add_scalar(shift));
+                let form = components.component_div(&values).dot(&components);
+                assert!((form / factor.solve(&vector).dot(&vector) - 1.0).abs() < 1e-12);
+                let volume = values.map(f64::ln).sum() - factor.ln_determinant();
+                assert!(volume.abs() < 1e-11 * order as f64);
+            }
+        }
+    }
+}

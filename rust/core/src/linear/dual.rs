@@ -74,19 +74,39 @@ impl Dual {
         LEAST_RELATIVE_RATIO * self.kernel.diagonal().amax()
     }
 
+    /// The components' signs are arbitrary.
+    pub fn spectrum(&self, data: &Description) -> Result<Spectrum> {
+        let (values, components) = linalg::eigenvalues_and_components(&self.kernel, &self.targets)?;
+        let (kept, dropped) = linalg::positive_and_zero(&values);
+        let outside = components.select_rows(&dropped).norm_squared();
+        Ok(self.spectrum_of(
+            values.select_rows(&kept),
+            (components.select_rows(&kept), outside),
+            data,
+        ))
+    }
+
     /// The spectrum, and the eigenvectors U of the kernel that go with it.
-    pub fn spectrum(&self, data: &Description) -> Result<(Spectrum, Matrix)> {
+    pub fn spectrum_and_basis(&self, data: &Description) -> Result<(Spectrum, Matrix)> {
         let eigen = linalg::symmetric_eigen(&self.kernel)?.positive_part();
         let components = eigen.vectors.tr_mul(&self.targets);
         let outside = (&self.targets - &eigen.vectors * &components).norm_squared();
-        let spectrum = Spectrum {
-            eigenvalues: eigen.values,
+        Ok((self.spectrum_of(eigen.values, (components, outside), data), eigen.vectors))
+    }
+
+    fn spectrum_of(
+        &self,
+        eigenvalues: Vector,
+        (components, outside): (Vector, f64),
+        data: &Description,
+    ) -> Spectrum {
+        Spectrum {
+            eigenvalues,
             components,
             residual: (self.residual + outside).max(data.least_residual()),
             observations: data.observations(),
             least_ratio: self.least_ratio(),
-        };
-        Ok((spectrum, eigen.vectors))
+        }
     }
 
     pub fn solution(mut self, ratio: f64, data: &Description) -> Result<Solution> {

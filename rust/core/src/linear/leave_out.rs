@@ -68,7 +68,7 @@ fn over_strengths(
     kept.append(data, &rows)?;
     let deviations = description.scales().map(f64::recip);
     let dual = Dual::from_rows(&kept, &model.prior_mean, deviations, description)?;
-    let (spectrum, basis) = dual.spectrum(description)?;
+    let (spectrum, basis) = dual.spectrum_and_basis(description)?;
     let (components, log_evidence) = weigh_strengths(model, &spectrum, description);
 
     let mut shares = Matrix::from_fn(basis.ncols(), components.len(), |j, k| {

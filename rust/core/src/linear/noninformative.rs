@@ -43,7 +43,7 @@ pub fn posterior(
             Dual::from_primal(primal, &model.prior_mean, deviations())?
         }
     };
-    let (spectrum, basis) = dual.spectrum(data)?;
+    let (spectrum, basis) = dual.spectrum_and_basis(data)?;
     match spares_a_row(spectrum.eigenvalues.len()) {
         true => wide_least_squares(model, dual, (&spectrum, basis), data),
         false => mixture(model, dual, (&spectrum, basis), data),

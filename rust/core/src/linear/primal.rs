@@ -77,16 +77,18 @@ impl Primal {
             (rows, targets) = rest.rows_about(&Vector::zeros(columns - flat));
             residual += rest.residual();
         }
-        let mut eigen = linalg::symmetric_eigen(&linalg::gram(transposed(&rows))?)?;
-        let largest = eigen.values.amax();
-        if eigen.values.iter().any(|&value| value < 1e-7 * largest) {
-            eigen = linalg::left_singular(&rows.transpose())?;
+        let (mut values, mut components) =
+            linalg::eigenvalues_and_components(&linalg::gram(transposed(&rows))?, &targets)?;
+        let largest = values.amax();
+        if values.iter().any(|&value| value < 1e-7 * largest) {
+            let eigen = linalg::left_singular(&rows.transpose())?;
+            (values, components) = (eigen.values, eigen.vectors.tr_mul(&targets));
         }
         let varying = data.columns.iter().filter(|column| !column.is_constant()).count();
         Ok(Spectrum {
-            components: eigen.vectors.tr_mul(&targets),
-            least_ratio: if eigen.values.len() + flat < varying { 1e-22 * largest } else { 0.0 },
-            eigenvalues: eigen.values.map(|value| value.max(1e-40 * largest)),
+            components,
+            least_ratio: if values.len() + flat < varying { 1e-22 * largest } else { 0.0 },
+            eigenvalues: values.map(|value| value.max(1e-40 * largest)),
             residual: residual.max(data.least_residual()),
             observations: data.observations() - flat as f64,
         })

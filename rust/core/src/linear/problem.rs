@@ -67,7 +67,7 @@ pub fn solve_learned<T>(
     choose: impl Fn(&Spectrum) -> Result<(f64, T)>,
 ) -> Result<(Solution, T)> {
     if let Some(dual) = dual_form(summary, data, prior)? {
-        let (strength, found) = choose(&dual.spectrum(data)?.0)?;
+        let (strength, found) = choose(&dual.spectrum(data)?)?;
         if well_scaled || strength > 1e3 * dual.least_ratio() {
             return Ok((dual.solution(strength, data)?, found));
         }

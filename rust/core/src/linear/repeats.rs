@@ -58,7 +58,7 @@ impl Summary {
             Store::Rows(kept) => {
                 let (mean, deviations) =
                     (Vector::zeros(self.columns), data.scales().map(f64::recip));
-                let spectrum = Dual::from_rows(kept, &mean, deviations, data)?.spectrum(data)?.0;
+                let spectrum = Dual::from_rows(kept, &mean, deviations, data)?.spectrum(data)?;
                 Ok((spectrum.eigenvalues.len(), spectrum.residual))
             }
         }
