@@ -10,7 +10,6 @@ from scipy.special import logit
 import bayesfast as bf
 from bayesfast import reference
 from benches.studies import relevance_accuracy as study
-from tests.fixtures import make
 from tests.support import assert_within, labels
 
 NEW = np.array([[-4.0], [-0.5], [0.0], [0.1], [4.0], [8.0], [8.2], [50.0]])
@@ -106,12 +105,3 @@ def test_a_rare_value_leaves_a_row_within_reach(form, usual):
     values = reference.kernel_matrix(X, X)[:, model.relevance_]
     assert_allclose(model.predict(X), model.intercept_ + values @ model.coef_, atol=1e-6)
     assert np.std(model.predict(X[:40]) - signal[:40]) < 0.2
-
-
-def test_the_earliest_saved_classifier_keeps_its_intervals():
-    model = bf.load(make.FOLDER / "format_1" / "vector_classifier.bayesfast")
-    X = make.read_rows(make.new_rows("vector_classifier"))[0]
-    rows = np.column_stack([np.ones(len(X)), model._read(X, model._fit)])
-    std = np.sqrt(np.sum(rows @ model.posterior_.cov * rows, axis=1))
-    widths = np.ptp(logit(model.predict_interval(X)), axis=1)
-    assert_allclose(widths, 1.8 * 2 * stats.norm.ppf(0.975) * std, rtol=1e-6)

@@ -9,7 +9,7 @@ import scipy.sparse
 from matplotlib import pyplot
 from matplotlib.contour import ContourSet
 from numpy.testing import assert_allclose, assert_array_equal
-from scipy.special import ndtr, ndtri, softmax
+from scipy.special import logit, ndtri, softmax
 from sklearn.compose import make_column_transformer
 from sklearn.impute import SimpleImputer
 from sklearn.kernel_approximation import Nystroem
@@ -64,11 +64,14 @@ def band_ends(band, along):
     return np.array([(each.min(), each.max()) for each in heights])
 
 
-def assert_curves_fill_the_band(lines, ends, share=0.5):
+def assert_curves_fill_the_band(model, lines, ends, link=np.asarray):
     """Half of them should lie in the 50% band; draws with noise in them would not."""
-    curves = np.array([line.get_ydata() for line in lines])
-    inside = np.mean((ends[:, 0] <= curves) & (curves <= ends[:, 1]), axis=0)
-    assert_allclose(inside, share, atol=SIGMAS * 0.5 / np.sqrt(len(curves)))
+    curves, ends = link(np.array([line.get_ydata() for line in lines])), link(ends)
+    # A pruned model's band also allows for the choice of columns, which its draws take as known.
+    choice = getattr(getattr(model, "_fitted", None), "selection_variance", 0.0)
+    reach = np.sqrt(np.diff(ends)[:, 0] ** 2 / 4 - ndtri(0.75) ** 2 * choice)
+    inside = np.mean(np.abs(curves - ends.mean(axis=1)) <= reach, axis=0)
+    assert_allclose(inside, 0.5, atol=SIGMAS * 0.5 / np.sqrt(len(curves)))
 
 
 def pixels(ax):
@@ -96,11 +99,7 @@ def test_a_regressor_has_its_mean_bands_curves_and_data(model):
     assert_allclose(mean, model.predict(along[:, None]))
     assert_allclose(band_ends(inner, along), intervals(model, along[:, None], 0.5, "mean"))
     assert_allclose(band_ends(outer, along), intervals(model, along[:, None], 0.5))
-    # A pruned model's band also allows for the choice of columns, which its draws take as known.
-    choice = getattr(getattr(model, "_fitted", None), "selection_variance", 0.0)
-    reach = np.sqrt(np.diff(band_ends(inner, along)) ** 2 / 4 - 0.6745**2 * choice)
-    middle = band_ends(inner, along).mean(axis=1, keepdims=True)
-    assert_curves_fill_the_band(ax.lines[1:], middle + reach * [-1, 1])
+    assert_curves_fill_the_band(model, ax.lines[1:], band_ends(inner, along))
     assert_array_equal(dots.get_offsets(), np.column_stack([ONE, Y]))
 
 
@@ -112,11 +111,15 @@ def test_a_classifier_has_its_probability_band_curves_and_data(model):
     assert (along[0], along[-1]) == ax.get_xlim() == (-2, 2)
     assert_allclose(mean, model.predict_proba(along[:, None])[:, 1])
     assert_allclose(band_ends(band, along), intervals(model, along[:, None], 0.5))
-    # Its band is wider than its posterior by a factor of 1.8, to allow for the choice of vectors.
-    is_widened = isinstance(model, bf.RelevanceVectorClassifier)
-    share = 2 * ndtr(1.8 * ndtri(0.75)) - 1 if is_widened else 0.5
-    assert_curves_fill_the_band(ax.lines[1:], band_ends(band, along), share)
+    assert_curves_fill_the_band(model, ax.lines[1:], band_ends(band, along), logit)
     assert_array_equal(dots.get_offsets()[:, 1], LABELS == "yes")
+
+
+def test_a_kernel_model_has_curves_that_spread_away_from_the_data():
+    model = bf.RelevanceVectorRegressor().fit(ONE, Y)
+    ax = plot.predictive(model, ONE, Y, level=0.5, curves=200, span=(-9, 9))
+    band = band_ends(ax.collections[0], ax.lines[0].get_xdata())
+    assert_curves_fill_the_band(model, ax.lines[1:], band)
 
 
 def test_each_of_several_classes_has_a_line_and_a_band():
@@ -140,7 +143,7 @@ def test_an_offset_is_asked_for_and_used():
     ax = plot.predictive(model, ONE, offset=2.0, level=0.5, curves=200)
     along, mean = ax.lines[0].get_data()
     assert_allclose(mean, model.predict_proba(along[:, None], offset=np.full(200, 2.0))[:, 1])
-    assert_curves_fill_the_band(ax.lines[1:], band_ends(ax.collections[0], along))
+    assert_curves_fill_the_band(model, ax.lines[1:], band_ends(ax.collections[0], along), logit)
 
 
 def indexed_categories(columns):

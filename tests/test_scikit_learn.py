@@ -5,14 +5,6 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import bayesfast as bf
 
-WEIGHT_CHECKS = [f"check_sample_weight_equivalence_on_{kind}_data" for kind in ("dense", "sparse")]
-
-
-def excused_checks(estimator):
-    if hasattr(estimator, "fit_statistics"):  # weights and repeats give one summary
-        return {}
-    return dict.fromkeys(WEIGHT_CHECKS, "draws and kept rows may differ")
-
 
 @parametrize_with_checks(
     [
@@ -45,7 +37,6 @@ def test_checks(estimator, check):
         bf.RelevanceVectorRegressor(),
         bf.RelevanceVectorClassifier(),
     ],
-    expected_failed_checks=excused_checks,
 )
 def test_checks_of_sampled_and_kernel_fits(estimator, check):
     assert check(estimator) is None

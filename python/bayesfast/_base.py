@@ -5,10 +5,13 @@ from collections.abc import Callable
 from threading import Lock
 from typing import Any, ClassVar, Generic, Protocol, Self, TypeVar
 
+import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags
 
+from . import _core
+from ._arguments import Floats
 from ._input import Array, Matrix, Schema
 from ._saving import FilePath, exported_estimators, write_state
 from ._state import State, stamp, unstamp
@@ -84,6 +87,10 @@ class Estimator(BaseEstimator, Generic[FittedT]):  # type: ignore[misc]
 
     def _read(self, X: object, fit: FittedT) -> Matrix:
         return fit.schema.read(X, type(self).__name__)
+
+    def _predictors_under(self, draws: Floats, X: object, rng: np.random.Generator) -> Floats:
+        """Each row's linear predictor for each draw of the coefficients."""
+        return _core.predict_draws(draws, self._read(X, self._fit))
 
     def _update(self, step: Callable[[FittedT | None], FittedT]) -> None:
         """Replaces the fit by a function of it, starting again if another thread got in first."""

@@ -107,5 +107,5 @@ class RelevanceVectorClassifier(Classifier[MachineFit], RelevanceVectorMachine):
         signal, rows = self._read_for_signal(X, fit)
         require_offset(fit, offset)
         shifts = read_offset(offset, rows)
-        link, spread = LINKS[self._link], (fit.selection_variance, fit.widening)
-        return fit.classes, KernelClassification(fit.posterior, link, rows, shifts, signal, *spread)
+        link, spread = LINKS[self._link], fit.selection_variance
+        return fit.classes, KernelClassification(fit.posterior, link, rows, shifts, signal, spread)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, Self
 
+import numpy as np
 from sklearn.utils import Tags
 
 from .. import _arguments as check
@@ -26,17 +27,14 @@ from .missed import MissedSignal
 from .predictive import Signal
 
 HIGHEST_DEGREE = 1000
-# What a file that lacks these fields needs, to predict as it did when it was saved.
-EARLIEST_LAYOUT: State = {"missed": None, "widening": 1.8}
 
 
 @dataclass(frozen=True, eq=False)
 class MachineFit(SparseFit):
-    """A regressor has no ``classes``. ``widening`` stretches a classifier's intervals."""
+    """A regressor has no ``classes``."""
 
     basis: Basis
     missed: MissedSignal | None
-    widening: float
     classes: Array
     has_offset: bool
     variational: bool
@@ -51,8 +49,7 @@ class MachineFit(SparseFit):
 
     @classmethod
     def from_state(cls, state: State) -> Self:
-        state = EARLIEST_LAYOUT | state
-        basis, missed = Basis.from_state(state["basis"], len(state["kept"])), state["missed"]
+        basis, missed = Basis.from_state(state["basis"], len(state["kept"])), state.get("missed")
         missed = missed and MissedSignal.from_state(basis.kernel, missed, basis.schema.n_columns)
         fit = super().from_state(state | {"basis": basis, "missed": missed})
         is_classifier = fit.posterior._background.noise_scale is None
@@ -111,6 +108,10 @@ class RelevanceVectorMachine(SparseEstimator[MachineFit]):
         signal, rows = self._read_for_signal(X, fit)
         return signal.kept.values(rows)
 
+    def _predictors_under(self, draws: Floats, X: object, rng: np.random.Generator) -> Floats:
+        signal, rows = self._read_for_signal(X, self._fit)
+        return signal.draw(rows, draws, rng)
+
     def _read_for_signal(self, X: object, fit: MachineFit) -> tuple[Signal, Matrix]:
         weights, basis = fit.posterior._gaussian, fit.basis
         kept = WeightedSum(weights, basis.kernel, basis.vectors, fit.kept, self.kernel)
@@ -141,7 +142,6 @@ class RelevanceVectorMachine(SparseEstimator[MachineFit]):
             result,
             basis=basis,
             missed=result["missed"] and MissedSignal.from_result(kernel, matrix, result["missed"]),
-            widening=1.0,
             classes=classes,
             has_offset=offset is not None,
             variational=result["variational"],

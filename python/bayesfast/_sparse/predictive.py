@@ -89,7 +89,6 @@ class KernelClassification(BinaryPredictive):
 
     signal: Signal
     selection_variance: float
-    widening: float
 
     def probabilities(self, approximation: str, random_state: RandomState) -> Floats:
         if approximation != "monte_carlo":
@@ -111,7 +110,7 @@ class KernelClassification(BinaryPredictive):
         return rng.random(draws.shape) < self._probability(draws)
 
     def _ends(self, quantile: float) -> Floats:
-        return self.signal.ends(self.rows, self.selection_variance, self.widening * quantile)
+        return self.signal.ends(self.rows, self.selection_variance, quantile)
 
     def _moments(self) -> tuple[Floats, Floats]:
         means, variances = self.signal.moments(self.rows)

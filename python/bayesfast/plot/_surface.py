@@ -7,7 +7,6 @@ from scipy import special
 from sklearn.utils import get_tags
 
 from .. import _arguments as check
-from .. import _core
 from .._arguments import Floats
 from .._classify import LINKS
 from .._input import Array, read_labels
@@ -50,21 +49,20 @@ class Surface:
         draws = posterior.sample(BAND_DRAWS, rng).reshape(BAND_DRAWS * posterior._predictors, -1)
         bands = []
         for first in range(0, self.rows.shape[0], ROWS_AT_ONCE):
-            logits = self._predictors(draws, self.rows[first : first + ROWS_AT_ONCE])
+            rows = self.rows[first : first + ROWS_AT_ONCE]
+            logits = self.estimator._predictors_under(draws, rows, rng)
             shares = special.softmax(logits.reshape(len(logits), BAND_DRAWS, -1), axis=2)
             bands.append(np.quantile(shares, [tail, 1 - tail], axis=1).transpose(1, 2, 0))
         return np.concatenate(bands)
 
     def curves(self, size: int, rng: np.random.Generator) -> Floats:
         """Draws of the mean, or of the second of two classes' probability: (rows, size)."""
-        predictors = self._predictors(self.estimator.posterior_.sample(size, rng), self.rows)
+        draws = self.estimator.posterior_.sample(size, rng)
+        predictors: Floats = self.estimator._predictors_under(draws, self.rows, rng)
         if not hasattr(self.estimator, "_link"):
             return predictors
         predictors += self._options.get("offset", np.zeros(1))[:, None]
         return LINKS[self.estimator._link].probability(predictors)
-
-    def _predictors(self, draws: Floats, rows: object) -> Floats:
-        return _core.predict_draws(draws, self.estimator._read(rows, self.estimator._fit))
 
 
 def read_classes(y: object, table: Table, model: Model) -> Array:

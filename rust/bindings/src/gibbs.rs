@@ -4,8 +4,8 @@ use bayesfast_core::Result;
 use bayesfast_core::gibbs::{
     self, Columns, Family, Objective, Run, ShrinkagePrior, SpikeSlabPrior,
 };
-use bayesfast_core::linear::Hyperprior;
 use bayesfast_core::mcmc::Plan;
+use bayesfast_core::prior::Hyperprior;
 use numpy::IntoPyArray;
 use pyo3::prelude::*;
 

@@ -3,8 +3,8 @@
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use bayesfast_core::Vector;
-use bayesfast_core::linear::{self, Hyperprior, Method, NormalGamma, Ridge, Settings, Update};
-use bayesfast_core::prior::{PrecisionRoot, checked_mean};
+use bayesfast_core::linear::{self, Method, NormalGamma, Ridge, Settings, Update};
+use bayesfast_core::prior::{Hyperprior, PrecisionRoot, checked_mean};
 use numpy::ToPyArray;
 use pyo3::prelude::*;
 use pyo3::sync::MutexExt;

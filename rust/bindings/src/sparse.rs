@@ -1,7 +1,7 @@
 //! Automatic relevance determination and relevance vector machines.
 
 use bayesfast_core::classify::Cases;
-use bayesfast_core::linear::Hyperprior;
+use bayesfast_core::prior::Hyperprior;
 use bayesfast_core::sparse::{self, Ard, Formula, Machine, SparsePosterior, Stopping, Width};
 use ndarray::Ix1;
 use numpy::{IntoPyArray, PyArrayMethods};

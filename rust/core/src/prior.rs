@@ -1,4 +1,5 @@
-//! A Gaussian prior on the coefficients, N(m₀, P⁻¹), where P may be singular (flat directions).
+//! A Gaussian prior on the coefficients, N(m₀, P⁻¹), where P may be singular (flat directions),
+//! and a gamma prior on a precision.
 
 use serde::{Deserialize, Serialize};
 
@@ -10,6 +11,13 @@ pub enum Argument {
     Number(f64),
     Vector(Vector),
     Matrix(Matrix),
+}
+
+/// Gamma(shape, rate); zeros give plain evidence maximisation.
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+pub struct Hyperprior {
+    pub shape: f64,
+    pub rate: f64,
 }
 
 /// A checked precision P = R Rᵀ.

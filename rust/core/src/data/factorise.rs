@@ -130,8 +130,7 @@ impl Scaled {
         for index in (0..matrix.nrows()).filter(|&index| self.negligible[index]) {
             matrix[(index, index)] += COARSE_SHIFT;
         }
-        linalg::cholesky(matrix.clone())?
-            .map_or_else(|| linalg::cholesky_of_semidefinite(&matrix), Ok)
+        linalg::nearest_cholesky(&matrix)
     }
 
     /// Undoes the scaling, and then applies U.

@@ -23,9 +23,9 @@ use super::conditional::Weighted;
 use super::hidden::hidden_variances;
 use super::prior::{Family, Global, Local, ShrinkagePrior, even_scale};
 use crate::linear::{
-    Hyperprior, LinearModel, LinearPosterior, Method, Reduced, Ridge, Settings, Summary, Update,
+    LinearModel, LinearPosterior, Method, Reduced, Ridge, Settings, Summary, Update,
 };
-use crate::prior::PrecisionRoot;
+use crate::prior::{Hyperprior, PrecisionRoot};
 use crate::{Error, Result, Vector, ensure, parallel};
 
 type History = crate::secants::Secants<8>;

@@ -17,8 +17,9 @@ use std::f64::consts::{LN_2, PI};
 
 use super::random::{accepts, exponential, gamma, normal, uniform};
 use crate::kernels::{Lanes, Pack, dispatch};
-use crate::linear::{Hyperprior, Reduced};
+use crate::linear::Reduced;
 use crate::mcmc::Stream;
+use crate::prior::Hyperprior;
 
 /// Local variances stay within this factor of 1, where their products are normal numbers.
 const RANGE: f64 = 1e80;

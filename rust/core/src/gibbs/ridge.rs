@@ -7,8 +7,9 @@
 use super::driver::{self, Gibbs, Run};
 use super::random::{gamma, normal, slice};
 use crate::kernels::{add_scaled, dot};
-use crate::linear::{Hyperprior, Method, Reduced, Settings, Spectrum, Summary};
+use crate::linear::{Method, Reduced, Settings, Spectrum, Summary};
 use crate::mcmc::{Plan, Stream, ensure_draws_fit};
+use crate::prior::Hyperprior;
 use crate::{Error, Matrix, Result, Vector, ensure, linalg};
 
 /// Smaller eigenvalues, relative to the largest, are rounding.

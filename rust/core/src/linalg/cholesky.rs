@@ -69,6 +69,11 @@ pub fn upper_root(mut matrix: Matrix) -> Result<Matrix> {
     Ok(root)
 }
 
+/// The factor if there is one, and otherwise [`cholesky_of_semidefinite`].
+pub fn nearest_cholesky(matrix: &Matrix) -> Result<Matrix> {
+    cholesky(matrix.clone())?.map_or_else(|| cholesky_of_semidefinite(matrix), Ok)
+}
+
 /// The factor of a matrix that may be singular, after raising its diagonal by about the least
 /// amount that outweighs rounding.
 pub fn cholesky_of_semidefinite(matrix: &Matrix) -> Result<Matrix> {

@@ -17,7 +17,9 @@ mod triangular;
 mod tridiagonal;
 
 pub use absorb::absorb_columns;
-pub use cholesky::{cholesky, cholesky_of_semidefinite, sound_cholesky, upper_root};
+pub use cholesky::{
+    cholesky, cholesky_of_semidefinite, nearest_cholesky, sound_cholesky, upper_root,
+};
 pub use components::eigenvalues_and_components;
 pub use conditioning::{MAGNIFICATION_LIMIT, accurate_cholesky, magnifications};
 pub use congruence::congruence;

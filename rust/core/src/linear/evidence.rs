@@ -10,6 +10,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::spectrum::{Shrunk, Spectrum};
+use crate::prior::Hyperprior;
 
 const GRID_STEP: f64 = 0.5;
 /// This far beyond the eigenvalues, in log ρ, the evidence has at most one more maximum.
@@ -23,13 +24,6 @@ const AMPLE_FREEDOM: f64 = 8.0;
 pub enum Update {
     MacKay,
     Em,
-}
-
-/// Gamma(shape, rate); zeros give plain evidence maximisation.
-#[derive(Clone, Copy, Default, Serialize, Deserialize)]
-pub struct Hyperprior {
-    pub shape: f64,
-    pub rate: f64,
 }
 
 pub struct Search<'a> {

@@ -18,7 +18,7 @@ mod spectrum;
 mod summary;
 
 pub use description::Description;
-pub use evidence::{Hyperprior, Update};
+pub use evidence::Update;
 pub(crate) use factor::Factor;
 pub use model::{LinearModel, Method, Settings};
 pub use normal_gamma::NormalGamma;

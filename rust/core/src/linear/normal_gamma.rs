@@ -8,13 +8,12 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::Description;
-use super::evidence::Hyperprior;
 use super::factor::Factor;
 use super::problem::solve_fixed;
 use super::summary::Summary;
 use super::{LinearPosterior, noninformative};
 use crate::posterior::Gaussian;
-use crate::prior::{GaussianPrior, PrecisionRoot};
+use crate::prior::{GaussianPrior, Hyperprior, PrecisionRoot};
 use crate::{Result, Vector};
 
 pub(super) const REMEDY: &str = "give a proper prior_strength and noise_prior";

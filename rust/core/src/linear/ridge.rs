@@ -8,13 +8,13 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::Description;
-use super::evidence::{Hyperprior, Search, Update};
+use super::evidence::{Search, Update};
 use super::factor::Factor;
 use super::problem::{Solution, solve_fixed, solve_learned};
 use super::spectrum::Spectrum;
 use super::summary::Summary;
 use super::{Learned, LinearPosterior};
-use crate::prior::{GaussianPrior, PrecisionRoot};
+use crate::prior::{GaussianPrior, Hyperprior, PrecisionRoot};
 use crate::{Result, Vector};
 
 const REMEDY: &str = "give numbers for prior_precision and noise_precision";

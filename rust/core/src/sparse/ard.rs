@@ -8,7 +8,8 @@ use super::sequential::{Noise, Search, Stopping};
 use super::solution::{Layout, SparsePosterior, Units};
 use super::toll::Toll;
 use crate::data::{DualRows, Spread};
-use crate::linear::{Description, Hyperprior, KeptRows, Primal, Store, Summary};
+use crate::linear::{Description, KeptRows, Primal, Store, Summary};
+use crate::prior::Hyperprior;
 use crate::{Matrix, Result, Vector, linalg};
 
 /// The share of its precision that a column takes from the prior, at the start of a backward search.

@@ -5,7 +5,7 @@
 //! Precisions are held as ratios ρ = α/γ to the noise precision γ, and s and q are those for γ = 1,
 //! so that the noise can change without touching them.
 
-use crate::linear::Hyperprior;
+use crate::prior::Hyperprior;
 
 /// A twin of a kept column would gain as much as re-estimating that column; this breaks the tie.
 const NEWCOMER_HANDICAP: f64 = 0.99;

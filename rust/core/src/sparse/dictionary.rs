@@ -55,6 +55,5 @@ pub fn extended(matrix: Matrix, more: &[f64]) -> Matrix {
 pub fn penalised_factor(basis: &Matrix, ratios: &[f64]) -> Result<Matrix> {
     let mut precision = linalg::gram(transposed(basis))?;
     ratios.iter().enumerate().for_each(|(index, ratio)| precision[(index, index)] += ratio);
-    linalg::cholesky(precision.clone())?
-        .map_or_else(|| linalg::cholesky_of_semidefinite(&precision), Ok)
+    linalg::nearest_cholesky(&precision)
 }

@@ -15,8 +15,8 @@ use super::toll::Toll;
 use crate::classify::{self, Cases, Family, Method, PriorChoice, WEAK_DEVIATION};
 use crate::data::{Dataset, SMALLEST, Spread, Table, ensure_squarable};
 use crate::kernels::{dispatch, dot};
-use crate::linear::{Description, Hyperprior, distinct_among_repeats};
-use crate::prior::PrecisionRoot;
+use crate::linear::{Description, distinct_among_repeats};
+use crate::prior::{Hyperprior, PrecisionRoot};
 use crate::{Matrix, Result, Vector, ensure, ensure_room, linalg, parallel};
 
 /// A label is the sign of the log-odds plus logistic noise, which has this variance.

@@ -15,7 +15,7 @@ use super::climb::Climb;
 use super::column::Criterion;
 use super::likelihood::{Expansion, Kept, Likelihood};
 use super::toll::Toll;
-use crate::linear::Hyperprior;
+use crate::prior::Hyperprior;
 use crate::{Result, linalg};
 
 const FEWEST_LET_IN: usize = 32;
