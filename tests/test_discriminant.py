@@ -255,10 +255,19 @@ def test_threads_change_no_bit(covariance):
     assert_array_equal(*results)
 
 
-@pytest.mark.parametrize("collinearity", [1.0, 1e-3])
+@pytest.mark.parametrize("collinearity", [1.0, 1e-4])
 def test_many_columns_equal_the_reference(collinearity):
     """There factors and spectra come from cross-products, unless those would lose digits."""
-    X, y = clouds((300, 40), columns=131)
+    X, y = clouds((300, 40), columns=129)
     X[:, 1] = X[:, 0] + collinearity * X[:, 1]
     twin = reference.BayesianDiscriminantAnalysis().fit(X, y)
     assert_same_answers(Discriminant().fit(X, y), twin, X[:20], 1e-7)
+
+
+@each_kind
+def test_very_many_rows_give_the_same_fit_in_either_order_of_storage(covariance):
+    """Row-major ones are then read in runs that span several blocks of the others."""
+    X, y = clouds((270_000, 130_000, 5), columns=2)
+    weights = np.arange(len(y)) % 3
+    fits = [Discriminant(covariance=covariance).fit(rows, y, weights) for rows in (X, X.copy("F"))]
+    assert_same_answers(*fits, X[:100])

@@ -219,7 +219,7 @@ impl<'a> Table<'a> {
     }
 
     /// Whether each row lies in one run of memory, so that short blocks are read as fast as long ones.
-    pub(super) fn is_row_major(&self) -> bool {
+    pub(crate) fn is_row_major(&self) -> bool {
         matches!(self.storage, Storage::RowMajor(_))
     }
 

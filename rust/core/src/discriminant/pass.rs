@@ -3,6 +3,7 @@
 //! Each block is sorted by class while it is in cache. Where the cross-products have lost the
 //! digits of a class's factor, its rows are read again, a few thousand at a time.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use super::shape::{self, Powers, Shape, Shapes};
@@ -15,6 +16,8 @@ use crate::{Matrix, Result, linalg, parallel};
 /// Numbers in a block that stays in the second-level cache, and in a group of rows read again.
 const BLOCK_NUMBERS: usize = 1 << 16;
 const GROUP_NUMBERS: usize = 1 << 18;
+/// How many times the cached rows a long block holds.
+const WINDOWS: usize = 16;
 
 struct Sums {
     moments: Vec<Moments>,
@@ -73,13 +76,21 @@ fn accumulate(data: &Dataset, designs: &[Design], grams: bool) -> Result<Vec<Opt
     let (classes, width) = (designs.len(), design.width());
     let pass = if grams { Pass::quadratic(&design) } else { Pass::linear(&design, 4) };
     let cached = BLOCK_NUMBERS / (data.x.entries_per_row() + 1);
-    let block_rows = (256 * classes).min(cached.max(64 * classes)).clamp(256, 8192);
+    // The rows that are in cache at once.
+    let window = (256 * classes).min(cached.max(64 * classes)).clamp(256, 8192);
+    // Rows that are read straight from X need no block in cache. A long block then gives runs of
+    // whole registers, with none of the padding that a class's share of a short one would need.
+    let is_long = data.x.is_row_major() && cached >= 256 && data.x.rows() >= 32 * WINDOWS * window;
+    let (block_rows, run) = match is_long {
+        true => (WINDOWS * window, (window / classes).max(1).next_multiple_of(GRAIN)),
+        false => (window, window),
+    };
     let visit = |sums: &mut Vec<Option<Sums>>, block: &mut Block, scratch: &mut Scratch| {
         scratch.sort(block, data, classes);
         let Scratch { members, weights, own, .. } = scratch;
         let own = own.get_or_insert_with(|| Block::new(&design));
-        let mut next = block.start + block.rows();
-        for (class, rows) in members.iter().enumerate().filter(|(_, rows)| !rows.is_empty()) {
+        let mut next = data.x.rows().min(block.start + window);
+        for (class, rows) in in_runs(members, run) {
             own.select(block, rows, &designs[class]);
             let weights = data.weights.values.map(|all| {
                 weights.clear();
@@ -88,10 +99,10 @@ fn accumulate(data: &Dataset, designs: &[Design], grams: bool) -> Result<Vec<Opt
                 &mut weights[..]
             });
             let sums = sums[class].get_or_insert_with(|| Sums::zeros(width, grams));
-            // Each class fetches as much of the next block as it holds of this one.
+            // Each run fetches as many rows as it uses, a window further on.
             let ahead = next..data.x.rows().min(next + rows.len());
             next = ahead.end;
-            sums.add(own, weights, |own| design.announce(ahead, own));
+            sums.add(own, weights, (&design, ahead));
         }
     };
     pass.with_block_rows(block_rows).for_selection().reduce(
@@ -99,6 +110,15 @@ fn accumulate(data: &Dataset, designs: &[Design], grams: bool) -> Result<Vec<Opt
         visit,
         |total, partial| total.iter_mut().zip(partial).for_each(Sums::merge),
     )
+}
+
+/// Each class's rows in runs of at most this length, in the order in which the runs end.
+fn in_runs(members: &[Vec<u32>], length: usize) -> Vec<(usize, &[u32])> {
+    let classes = members.iter().enumerate();
+    let runs = classes.flat_map(|(class, rows)| rows.chunks(length).map(move |run| (class, run)));
+    let mut runs = Vec::from_iter(runs);
+    runs.sort_unstable_by_key(|(_, run)| run.last());
+    runs
 }
 
 impl Scratch {
@@ -119,32 +139,25 @@ impl Sums {
         Self { moments: vec![Moments::default(); width], powers: vec![[0.0; 2]; width], gram }
     }
 
-    /// `announce` is called before the longest loop, which then hides the wait for memory.
+    /// The fetching of the rows `ahead` is shared between the loops, which hide the wait for it.
     fn add(
         &mut self,
         own: &mut Block,
         weights: Option<&mut [f64]>,
-        announce: impl FnOnce(&mut Block),
+        (design, ahead): (&Design, Range<usize>),
     ) {
-        if self.gram.is_none() {
-            announce(own);
-            return self.add_moments(own, weights.as_deref());
-        }
-        self.add_moments(own, weights.as_deref());
-        weights.into_iter().for_each(|weights| own.apply_weights(weights));
-        announce(own);
-        self.gram.iter_mut().for_each(|gram| own.add_gram(gram));
-    }
-
-    fn add_moments(&mut self, own: &mut Block, weights: Option<&[f64]>) {
-        let next = own.take_upcoming();
+        let middle = if self.gram.is_some() { ahead.start + ahead.len() / 6 } else { ahead.end };
+        design.announce(ahead.start..middle, own);
+        let (early, sums) = (own.take_upcoming(), (&mut self.moments[..], &mut self.powers[..]));
         match own.panel() {
-            Some(panel) => {
-                shape::add_powers(panel, weights, (&mut self.moments, &mut self.powers), &next)
-            }
-            None => own.add_moments(weights, &mut self.moments),
+            Some(panel) => shape::add_powers(panel, weights.as_deref(), sums, &early),
+            None => own.add_moments(weights.as_deref(), sums.0),
         }
-        own.restore_upcoming(next);
+        if let Some(gram) = &mut self.gram {
+            weights.into_iter().for_each(|weights| own.apply_weights(weights));
+            design.announce(middle..ahead.end, own);
+            own.add_gram(gram);
+        }
     }
 
     fn merge((total, partial): (&mut Option<Self>, Option<Self>)) {

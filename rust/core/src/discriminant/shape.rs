@@ -92,22 +92,28 @@ fn of_column<S: Lanes, const WEIGHTED: bool>(
     weights: &[f64],
 ) -> (Moments, Powers) {
     let zero = Pack::splat(simd, 0.0);
-    let [mut sum, mut squares, mut cubes, mut quartics, mut least, mut greatest] = [zero; 6];
-    for (&value, &weight) in packs(simd, column).iter().zip(packs(simd, weights)) {
-        let (value, weight) = (zero.with(value), zero.with(weight));
-        let weighted = if WEIGHTED { value * weight } else { value };
-        let counted = if WEIGHTED { weight.if_positive(value, zero) } else { value };
-        let square = weighted * value;
-        (sum, squares) = (sum + weighted, squares + square);
-        cubes = square.mul_add(value, cubes);
-        quartics = square.mul_add(counted * counted, quartics);
-        (least, greatest) = (least.min(counted), greatest.max(counted));
+    // Two of each, since every sum waits on its last term.
+    let [mut sum, mut squares, mut cubes, mut quartics, mut least, mut greatest] = [[zero; 2]; 6];
+    let pairs = packs(simd, column).as_chunks::<2>().0;
+    for (values, weights) in pairs.iter().zip(packs(simd, weights).as_chunks::<2>().0) {
+        for half in 0..2 {
+            let (value, weight) = (zero.with(values[half]), zero.with(weights[half]));
+            let weighted = if WEIGHTED { value * weight } else { value };
+            let counted = if WEIGHTED { weight.if_positive(value, zero) } else { value };
+            let square = weighted * value;
+            (sum[half], squares[half]) = (sum[half] + weighted, squares[half] + square);
+            cubes[half] = square.mul_add(value, cubes[half]);
+            quartics[half] = square.mul_add(counted * counted, quartics[half]);
+            (least[half], greatest[half]) = (least[half].min(counted), greatest[half].max(counted));
+        }
     }
-    let (least, greatest) = (least.least(), greatest.greatest());
-    (
-        Moments { sum: sum.sum(), squares: squares.sum(), least, greatest },
-        [cubes.sum(), quartics.sum()],
-    )
+    let moments = Moments {
+        sum: (sum[0] + sum[1]).sum(),
+        squares: (squares[0] + squares[1]).sum(),
+        least: least[0].min(least[1]).least(),
+        greatest: greatest[0].max(greatest[1]).greatest(),
+    };
+    (moments, [(cubes[0] + cubes[1]).sum(), (quartics[0] + quartics[1]).sum()])
 }
 
 /// Gives shapes to each class that lacks them, by reading its stored entries about their means and
