@@ -59,6 +59,7 @@ def problems(draw, sizes=(1, 2, 5, 31, 33, 300), widths=(1, 2, 3, 7, 8, 9, 17, 3
     )
     X = (X + 10 * rng.normal(size=X.shape[1])) * 10 ** rng.uniform(-decades, decades, X.shape[1])
     whole = rng.integers(1, 3, len(y)) * (np.arange(len(y)) % 7 > 0) * 1.0
+    whole[np.argmax(y == 1)] = 1  # or only one class might have rows
     return X, y, draw(st.sampled_from([None, whole, rng.uniform(0.5, 2, len(y))]))
 
 

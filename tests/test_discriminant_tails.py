@@ -97,6 +97,19 @@ def test_sparse_rows_with_heavy_tails_merge(covariance):
     assert_same_answers(Discriminant(covariance=covariance).fit_batches(batches), dense, X, 1e-8)
 
 
+@each_kind
+def test_an_enormous_kurtosis_leaves_a_proper_posterior(covariance):
+    X, y = clouds((40, 25), columns=1)
+    weights = np.ones(len(y))
+    for label in (0, 1):
+        row = np.argmax(y == label)
+        X[row], weights[row] = 1e5, 1e-10
+    model = Discriminant(covariance=covariance).fit(X, y, weights)
+    assert 4 < model.tail_df_ < 4.001
+    assert all(0 < each.covariance.item() < 10 for each in model.class_posteriors_)
+    assert np.isfinite(model.predict_interval(X)).all()
+
+
 def test_a_model_that_was_saved_without_fourth_moments_stays_gaussian():
     X, y, _ = population(np.random.default_rng(0), 300, 3, df=3)
     model = Discriminant().fit(X, y)

@@ -128,7 +128,7 @@ class BayesianDiscriminantAnalysis:
             excess = max(fourth / second**2 - 3 - 3 * np.sqrt(24 / counts[k]), 0)
             self._doubts[j] = max(self._doubts[j], second * np.sqrt(excess / counts[k]))
         chance = np.sqrt(24 / (counts.sum() * size))
-        self._worth = np.exp(chance**2 / logs - logs) if logs > chance else 1.0
+        self._worth = max(np.exp(chance**2 / logs - logs), 1e-6) if logs > chance else 1.0
         self.tail_df_ = 2 + 2 / (1 - self._worth) if self._worth < 1 else np.inf
 
     def _learn_widening(self, counts: Array, scatters: Array) -> None:

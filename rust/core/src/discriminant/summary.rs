@@ -1,5 +1,5 @@
 //! All that the generative classifier needs of the rows: for each class, the total weight, each
-//! column's moments and, unless the covariance is diagonal, a factor of the scatter.
+//! column's first four moments and, unless the covariance is diagonal, a factor of the scatter.
 
 use std::sync::Arc;
 

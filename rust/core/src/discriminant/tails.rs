@@ -10,6 +10,8 @@ use crate::Vector;
 
 /// The standard errors by which a kurtosis must pass a Gaussian's.
 const HURDLE: f64 = 3.0;
+/// A smaller η would be lost in rounding beside 1.
+const LEAST_WORTH: f64 = 1e-6;
 
 pub struct Tails {
     /// η
@@ -40,7 +42,7 @@ impl Tails {
         // The allowance for chance fades once it is passed, so plain tails are not understated.
         let (mean, chance) = (logs / cells, HURDLE * error(cells) / 3.0);
         let worth = if mean > chance { (chance * chance / mean - mean).exp() } else { 1.0 };
-        Self { worth, doubts }
+        Self { worth: worth.max(LEAST_WORTH), doubts }
     }
 }
 
