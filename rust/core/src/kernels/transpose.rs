@@ -164,6 +164,12 @@ fn each_column<S: Lanes, T: Element, const PARTS: usize>(
             exchange::<S, 1>(&mut square);
             exchange::<S, 2>(&mut square);
             exchange::<S, 4>(&mut square);
+            if let Some(origin) = origin.get(column..column + lanes) {
+                for offset in 0..lanes {
+                    visit(part, column + offset, square[offset] - origin[offset]);
+                }
+                continue;
+            }
             for offset in 0..lanes {
                 let Some(&origin) = origin.get(column + offset) else { break };
                 visit(part, column + offset, square[offset] - origin);
