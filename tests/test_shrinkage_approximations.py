@@ -148,6 +148,18 @@ def test_intervals_cover_data_from_the_prior(prior, method, shape):
     assert_array_less(0.85, calibration.coverage(prior, shape, 100, method=method))
 
 
+@PRIORS
+@pytest.mark.parametrize("method", ["variational", "em"])
+@pytest.mark.parametrize("noise", [0.0, 1e-6])
+def test_twin_columns_share_an_effect_that_leaves_next_to_no_noise(prior, method, noise):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(200, 3))[:, [0, 0, 1, 2]]
+    model = bf.ShrinkageRegression(prior=prior, method=method).fit(
+        X, rng.normal(2 * X[:, 0], noise)
+    )
+    assert_allclose(model.predict(X), 2 * X[:, 0], atol=1e-5)
+
+
 def test_an_unfinished_iteration_warns():
     model = bf.ShrinkageRegression(prior="laplace", method="variational", max_iter=2)
     with pytest.warns(ConvergenceWarning, match="max_iter") as caught:

@@ -75,9 +75,14 @@ pub fn approximate(
     let (local, global) = prior.parts(problem);
     let first = vec![FIRST_SIGNAL * even_scale(problem).powi(2); problem.columns()];
     let search = Search { problem, local, global, objective: Objective::Variational };
-    let (mut point, mut objectives, mut converged) = search.climb(first, stopping)?;
-    if converged && let Some(variances) = hidden_variances(problem)? {
-        let other = search.climb(variances, stopping)?;
+    let (mut point, mut objectives, mut converged) =
+        search.climb(search.start(first)?, stopping)?;
+    // Among collinear columns, rounding can leave nothing of the second start.
+    if converged
+        && let Some(variances) = hidden_variances(problem)?
+        && let Some(second) = search.evaluate(variances)?
+    {
+        let other = search.climb(second, stopping)?;
         if other.0.objective > point.objective + CLEAR_GAIN {
             (point, objectives, converged) = other;
         }
@@ -87,7 +92,7 @@ pub fn approximate(
     if objective == Objective::Mode {
         let search = Search { global: Global::Fixed(point.scale), objective, ..search };
         let found_scale = converged;
-        (point, objectives, converged) = search.climb(point.variances, stopping)?;
+        (point, objectives, converged) = search.climb(search.start(point.variances)?, stopping)?;
         converged &= found_scale;
         noise_scale = point.noise_variance.sqrt() * problem.target_scale;
     }
@@ -116,12 +121,15 @@ struct Point {
 }
 
 impl Search<'_> {
+    fn start(&self, variances: Vec<f64>) -> Result<Point> {
+        self.evaluate(variances)?.ok_or_else(Error::overflow)
+    }
+
     fn climb(
         &self,
-        first: Vec<f64>,
+        mut point: Point,
         (tolerance, most): (f64, usize),
     ) -> Result<(Point, Vec<f64>, bool)> {
-        let mut point = self.evaluate(first)?.ok_or_else(Error::overflow)?;
         let (mut objectives, mut history) = (vec![point.objective], History::default());
         while objectives.len() < most {
             let (before, is_plain) = (point.objective, history.latest().is_none());
