@@ -160,6 +160,15 @@ def test_twin_columns_share_an_effect_that_leaves_next_to_no_noise(prior, method
     assert_allclose(model.predict(X), 2 * X[:, 0], atol=1e-5)
 
 
+@PRIORS
+def test_constant_columns_do_not_change_the_prior_of_the_others(prior):
+    X, y = correlated(10, 12, [3.0])
+    padded = np.column_stack([X, np.zeros((10, 30)), np.ones(10)])
+    model = bf.ShrinkageRegression(prior=prior, method="variational", tol=1e-12)
+    expected = model.fit(X, y).predict_interval(X)
+    assert_allclose(model.fit(padded, y).predict_interval(padded), expected, atol=1e-4)
+
+
 def test_an_unfinished_iteration_warns():
     model = bf.ShrinkageRegression(prior="laplace", method="variational", max_iter=2)
     with pytest.warns(ConvergenceWarning, match="max_iter") as caught:

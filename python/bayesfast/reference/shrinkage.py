@@ -47,19 +47,19 @@ class ShrinkageRegression(GibbsRegressor):
         self.global_scale_ = np.sqrt(square)
         return self
 
-    @property
-    def _gamma(self) -> tuple[float, float]:
-        return self.hyperprior or (1.0, 1 / len(self._scales) if self.prior == "laplace" else 1.0)
+    def _gamma(self, data: Standardised) -> tuple[float, float]:
+        return self.hyperprior or (1.0, 1 / _varying(data) if self.prior == "laplace" else 1.0)
 
     def _first_square(self) -> float:
         """τ², which for a Student-t is the rate of its gamma."""
-        return self._gamma[1] if self.prior == "student_t" else 1.0
+        return self.hyperprior[1] if self.hyperprior and self.prior == "student_t" else 1.0
 
     def _variances(self, expected: Array, square: float) -> Array:
         """Return 1/E[1/vⱼ] given E[βⱼ²/σ²]."""
         if self.prior == "laplace":
             return np.sqrt(square * expected)
-        return (square + expected / 2) / (self._gamma[0] + 0.5)
+        shape = self.hyperprior[0] if self.hyperprior else 1.0
+        return (square + expected / 2) / (shape + 0.5)
 
     def _curvature(self, squares: Array, expected: Array, square: float) -> Array:
         """Return the slope of mⱼ/vⱼ in mⱼ as a share of 1/vⱼ, which is kept above a tenth."""
@@ -68,7 +68,7 @@ class ShrinkageRegression(GibbsRegressor):
 
     def _best_square(self, data: Standardised, variances: Array, square: float) -> float:
         """One fixed-point step towards the mode of log τ."""
-        (shape, rate), columns = self._gamma, len(variances)
+        (shape, rate), columns = self._gamma(data), len(variances)
         if self.prior == "laplace":
             return float((rate + np.sum(variances + square) / 2) / (shape + columns))
         if self.hyperprior is not None:
@@ -80,7 +80,7 @@ class ShrinkageRegression(GibbsRegressor):
         def inverse_gamma(shape: float, rate: Any) -> Any:
             return rate / rng.gamma(shape, size=np.shape(rate))
 
-        (shape, rate), columns = self._gamma, len(data.overlaps)
+        (shape, rate), columns = self._gamma(data), len(data.overlaps)
         variances, noise, square = np.ones(columns), data.total / data.count, self._first_square()
         while True:
             coef = data.draw_coef(1 / variances, noise, rng)
@@ -105,13 +105,18 @@ class ShrinkageRegression(GibbsRegressor):
             yield coef, noise
 
 
+def _varying(data: Standardised) -> int:
+    """d, in which constant columns do not count."""
+    return max(int(np.count_nonzero(np.diag(data.gram))), 1)
+
+
 def _odds(data: Standardised) -> float:
     """p₀/(d − p₀), for p₀ expected effects."""
-    expected = min(5, len(data.overlaps) / 2)
-    return expected / (len(data.overlaps) - expected)
+    expected = min(5, _varying(data) / 2)
+    return expected / (_varying(data) - expected)
 
 
 def _half_student(data: Standardised) -> tuple[float, float]:
     """(ν + 1)/2 and ντ₀², where the Student-t's p(τ) ∝ (ντ₀² + τ²)^(−(ν + 1)/2)."""
-    freedom = min(max(len(data.overlaps) / data.count, 1), 5)
+    freedom = min(max(_varying(data) / data.count, 1), 5)
     return (freedom + 1) / 2, freedom * _odds(data) / data.count

@@ -12,6 +12,7 @@
 //! On wide data a large τ lets the small coefficients stand in for the noise, and only its prior
 //! can object. So ν = d/n, kept between 1 and 5. The Laplace prior's default is Gamma(1, 1/d): it all
 //! but rules out a τ² far under b, so a fixed b would leave less to the noise with every column.
+//! Constant columns do not count in d.
 
 use std::f64::consts::{LN_2, PI};
 
@@ -61,7 +62,7 @@ pub(super) enum Global {
 
 impl ShrinkagePrior {
     pub(super) fn parts(&self, problem: &Reduced) -> (Local, Global) {
-        let columns = problem.columns() as f64;
+        let columns = problem.data.varying().max(1) as f64;
         let expected = (0.5 * columns).min(5.0);
         let (odds, rows) = (expected / (columns - expected), problem.observations());
         let half = |freedom, size: f64| Global::HalfStudent { freedom, width: size / rows.sqrt() };
