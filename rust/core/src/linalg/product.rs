@@ -12,6 +12,8 @@ use crate::{Matrix, Result, parallel};
 /// Multiply-adds that are worth a thread's while, and the fewest columns that keep it efficient.
 const SLAB_WORK: usize = 1 << 23;
 const SLAB_COLUMNS: usize = 128;
+/// A product this narrow is not worth trimming.
+const NARROWEST: usize = 64;
 
 pub fn product<'a>(left: impl Into<Operand<'a>>, right: impl Into<Operand<'a>>) -> Result<Matrix> {
     let (left, right) = (left.into().0, right.into().0);
@@ -48,12 +50,23 @@ pub fn mirror_lower(matrix: &mut Matrix) {
 /// Puts `factor · factorᵀ` in the lower triangle of `out`, passing over the factor's margins of
 /// zeros. To be replaced, `out` must start as zeros.
 pub(super) fn lower_gram(out: &mut Matrix, factor: MatRef<f64>, mode: Accum) -> Result<()> {
-    each_slab(view_mut(out), factor.ncols(), |first, slab| {
-        let used = used_columns(factor.subrows(first, slab.ncols()));
-        let factor = factor.get(.., used);
-        let depth = used_columns(factor.transpose()).end.max(first + slab.ncols());
-        lower_product(slab.get_mut(..depth, ..), first, factor.get(..depth, ..), (mode, 1.0));
-    })
+    each_slab(view_mut(out), factor.ncols(), |first, slab| trimmed(slab, first, factor, mode))
+}
+
+/// As [`lower_product`]. Where the slab's rows of the factor form a triangle, each half of them has
+/// a wider margin than the whole.
+fn trimmed(slab: MatMut<f64>, first: usize, factor: MatRef<f64>, mode: Accum) {
+    let (count, half) = (slab.ncols(), (slab.ncols() / 2).next_multiple_of(8));
+    let factor = factor.get(.., used_columns(factor.subrows(first, count)));
+    let has_margin =
+        |first, count| used_columns(factor.subrows(first, count)).len() < factor.ncols();
+    if count > NARROWEST && (has_margin(first, half) || has_margin(first + half, count - half)) {
+        let (left, right) = slab.split_at_col_mut(half);
+        trimmed(left, first, factor, mode);
+        return trimmed(right, first + half, factor, mode);
+    }
+    let depth = used_columns(factor.transpose()).end.max(first + count);
+    lower_product(slab.get_mut(..depth, ..), first, factor.get(..depth, ..), (mode, 1.0));
 }
 
 /// A range of columns outside which all are zero. Only its margins are read.
@@ -61,10 +74,10 @@ fn used_columns(matrix: MatRef<f64>) -> Range<usize> {
     const STEP: usize = 16;
     let is_zero = |first: usize| matrix.subcols(first, STEP).norm_l1() == 0.0;
     let mut used = 0..matrix.ncols();
-    while used.len() > SLAB_COLUMNS && is_zero(used.end - STEP) {
+    while used.len() > NARROWEST && is_zero(used.end - STEP) {
         used.end -= STEP;
     }
-    while used.len() > SLAB_COLUMNS && is_zero(used.start) {
+    while used.len() > NARROWEST && is_zero(used.start) {
         used.start += STEP;
     }
     used
