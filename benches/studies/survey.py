@@ -51,12 +51,14 @@ class Input(NamedTuple):
 
 
 class Model(NamedTuple):
-    """``most_work`` caps rows × columns² for the rivals, and ``most_columns`` the width for all."""
+    """``most_work`` caps rows × columns² for the rivals; the other limits hold for all."""
 
     ours: Any
     rivals: tuple[Any, ...]
     most_work: float = np.inf
     most_columns: float = np.inf
+    most_rows: float = np.inf
+    has_three_classes: bool = False
 
 
 class Timing(NamedTuple):
@@ -87,6 +89,15 @@ MODELS = {
     "logistic MCMC": Model(
         bf.BayesianLogisticRegression(method="mcmc", random_state=0), (), most_columns=130
     ),
+    "softmax": Model(
+        bf.BayesianLogisticRegression(),
+        (linear_model.LogisticRegression(solver="newton-cholesky"),),
+        most_columns=130,
+        most_rows=20_000,
+        has_three_classes=True,
+    ),
+    "vector regressor": Model(bf.RelevanceVectorRegressor(), (), most_rows=1_000),
+    "vector classifier": Model(bf.RelevanceVectorClassifier(), (), most_rows=1_000),
     "discriminant": Model(
         bf.BayesianDiscriminantAnalysis(), (QuadraticDiscriminantAnalysis(reg_param=1e-3),)
     ),
@@ -117,13 +128,17 @@ def timings() -> Iterator[Timing]:
     with TemporaryDirectory() as folder:
         for data in _inputs():
             for name, model in MODELS.items():
-                if data.X.shape[1] <= model.most_columns:
+                if data.X.shape[1] <= model.most_columns and len(data.y) <= model.most_rows:
                     yield from _time_model(name, model, data, Path(folder) / "model")
 
 
 def _time_model(name: str, model: Model, data: Input, path: Path) -> Iterator[Timing]:
     affordable = len(data.y) * data.X.shape[1] ** 2 <= model.most_work
     rivals = list(model.rivals) if affordable else []
+    if not isinstance(data.X, np.ndarray):  # the reference takes nothing else
+        rivals = [rival for rival in rivals if type(rival).__module__.startswith("sklearn")]
+    if model.has_three_classes:
+        data = data._replace(labels=np.digitize(data.y, np.quantile(data.y, [0.3, 0.7])))
     calls = _calls(model.ours, data, path)
     sleep(BLAS_SPIN_SECONDS)
     our_times = [_best(run, model.ours) for run in calls.values()]
@@ -132,7 +147,7 @@ def _time_model(name: str, model: Model, data: Input, path: Path) -> Iterator[Ti
         for rival in tuple(rivals):
             try:
                 theirs.append(_best(run, rival))
-            except (AttributeError, TypeError, ValueError):  # it cannot do this
+            except (AttributeError, TypeError, np.linalg.LinAlgError):  # it cannot do this
                 if call == "fit":
                     rivals.remove(rival)
         yield Timing(f"{name}: {call}", data.name, ours, min(theirs, default=None))
@@ -156,8 +171,9 @@ def _calls(ours: Any, data: Input, path: Path) -> dict[str, Callable[[Any], Any]
     else:
         calls["predict with sd"] = lambda model: model.predict(new, return_std=True)
         calls["predict with sd, one row"] = lambda model: model.predict(one, return_std=True)
-    if not isinstance(ours, bf.BayesianDiscriminantAnalysis):
+    if not is_classifier(ours) or len(np.unique(y[:1_000])) <= 2:
         calls["predict_interval"] = lambda model: model.predict_interval(new)
+    if not isinstance(ours, bf.BayesianDiscriminantAnalysis):
         calls["summary"] = lambda model: str(model.posterior_.summary())
     calls["10 draws of y"] = lambda model: model.sample_y(new, 10, 0)
     if len(y) <= (1_000 if is_sampled else MOST_PREDICTED):

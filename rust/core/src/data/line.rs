@@ -5,6 +5,7 @@
 
 use super::Design;
 use super::table::{Storage, with_positions};
+use crate::kernels::all_finite;
 use crate::{Result, parallel};
 
 /// So many values of X are worth a thread's while.
@@ -28,7 +29,7 @@ impl Design<'_> {
         let fill = |(task, out): (usize, &mut [f64])| {
             out.fill(constant);
             self.add_products(task * rows, &origin, slopes, out);
-            Ok(out.iter().fold(true, |all, value| all & value.is_finite()))
+            Ok(all_finite(out))
         };
         parallel::reduce(out.chunks_mut(rows).enumerate(), fill, |each| finite &= each)?;
         Ok(finite)

@@ -16,9 +16,9 @@ use super::predict::ln_1p;
 use super::whiten::WhitenedRow;
 use crate::data::Table;
 use crate::gibbs::random::{gamma, normal};
-use crate::kernels::{Lanes, Pack, Panel, dispatch};
+use crate::kernels::{Lanes, Pack, Panel, all_finite, dispatch};
 use crate::mcmc::Stream;
-use crate::posterior::{all_finite, ensure_finite, quantile};
+use crate::posterior::{ensure_finite, quantile};
 use crate::{Result, ensure, ensure_room, parallel};
 
 const DRAWS: usize = 2048;

@@ -8,7 +8,8 @@ use super::density::{Class, Metric};
 use super::predict::normalise;
 use super::{ClassSummaries, Discriminant};
 use crate::data::Dataset;
-use crate::posterior::{all_finite, ensure_finite};
+use crate::kernels::all_finite;
+use crate::posterior::ensure_finite;
 use crate::{Result, ensure};
 
 const NUMBERS_A_TASK: usize = 1 << 15;

@@ -133,7 +133,7 @@ impl Discriminant {
     /// The class's ηΨ in the kept columns; if that is diagonal, its diagonal as one column.
     pub fn scale(&self, class: usize) -> Result<Matrix> {
         let scale = self.metric.scale(class, &self.kept)? * self.classes[class].worth();
-        crate::posterior::all_finite(scale.as_slice()).then_some(scale).ok_or_else(Error::overflow)
+        crate::kernels::all_finite(scale.as_slice()).then_some(scale).ok_or_else(Error::overflow)
     }
 }
 

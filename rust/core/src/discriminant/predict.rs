@@ -7,8 +7,8 @@ use super::Discriminant;
 use super::density::Metric;
 use super::product::Product;
 use crate::data::{Block, Design, Pass, Root, Table};
-use crate::kernels::{Lanes, Pack, Panel, Shape, add_scaled, dispatch, map_pairs};
-use crate::posterior::{all_finite, ensure_finite};
+use crate::kernels::{Lanes, Pack, Panel, Shape, add_scaled, all_finite, dispatch, map_pairs};
+use crate::posterior::ensure_finite;
 use crate::{Matrix, Result, Vector};
 
 #[derive(Clone, Copy)]

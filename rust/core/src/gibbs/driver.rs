@@ -6,9 +6,9 @@ use rand::SeedableRng;
 
 use super::random::normal;
 use crate::diagnostics::{Diagnostics, diagnose};
+use crate::kernels::all_finite;
 use crate::linear::Reduced;
 use crate::mcmc::{Plan, Stream, can_converge, has_converged};
-use crate::posterior::all_finite;
 use crate::{Error, Result, parallel};
 
 /// Warm-up lasts as long as this many kept draws.

@@ -36,4 +36,4 @@ pub(crate) use prefetch::Upcoming;
 pub(crate) use rotate::absorb;
 pub(crate) use substitute::{back_substitute, forward_substitute};
 pub(crate) use transpose::{Element, multiply_rows, transpose_rows};
-pub(crate) use vector::{add_scaled, add_squares, dot, map_pairs, scale_each};
+pub(crate) use vector::{add_scaled, add_squares, all_finite, dot, map_pairs, scale_each};

@@ -16,6 +16,10 @@ pub(super) fn dot_with<S: Lanes>(simd: S, left: &[f64], right: &[f64]) -> f64 {
     tail.fold(sum.sum(), |sum, index| sum + left[index] * right[index])
 }
 
+pub fn all_finite(values: &[f64]) -> bool {
+    dispatch!(|_simd| values.iter().fold(true, |all, value| all & value.is_finite()))
+}
+
 /// `out += factor * values`
 pub fn add_scaled(out: &mut [f64], factor: f64, values: &[f64]) {
     dispatch!(|_simd| out.iter_mut().zip(values).for_each(|(out, value)| *out += factor * value))

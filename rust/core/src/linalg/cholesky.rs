@@ -8,7 +8,7 @@ use faer::{Accum, Par};
 
 use super::product::{each_slab, lower_product};
 use super::{ONE_THREAD, SMALL, view_mut};
-use crate::{Error, Matrix, Result};
+use crate::{Error, Matrix, Result, parallel};
 
 /// Columns that are finished before the rest are updated by them.
 const PANEL: usize = 128;
@@ -18,6 +18,7 @@ pub fn cholesky(mut matrix: Matrix) -> Result<Option<Matrix>> {
     if matrix.nrows() <= SMALL {
         return Ok(matrix.cholesky().map(|factor| factor.unpack()));
     }
+    parallel::check_interrupt()?;
     let mut rest = view_mut(&mut matrix);
     while rest.nrows() > ONE_THREAD {
         let (mut corner, _, mut panel, mut later) = rest.split_at_mut(PANEL, PANEL);

@@ -17,6 +17,7 @@ const SUSPICIOUS: f64 = 1e9;
 /// in column j. Each dependent one is left with a column of exact zeros in L.
 pub fn remove_dependence(lower: &mut Matrix, noise: &[f64]) -> Result<Vec<Dependence>> {
     let (size, mut found) = (lower.nrows(), Vec::new());
+    parallel::check_interrupt()?;
     for column in 0..noise.len() {
         let pivot = lower[(column, column)];
         if pivot > SUSPICIOUS * noise[column] {

@@ -114,6 +114,7 @@ pub(super) fn each_slab(
         visit(0, matrix);
         return Ok(());
     }
+    parallel::check_interrupt()?;
     while matrix.ncols() > 0 {
         let taken = width.min(matrix.ncols());
         let (slab, rest) = matrix.split_at_col_mut(taken);

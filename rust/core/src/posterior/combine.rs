@@ -3,8 +3,8 @@
 //! The weights are restated about the Gaussian's origin. A combination that amounts to a prediction
 //! near the data then never meets the large, cancelling terms of a far-off intercept.
 
-use super::{Covariance, Gaussian, all_finite};
-use crate::kernels::add_scaled;
+use super::{Covariance, Gaussian};
+use crate::kernels::{add_scaled, all_finite};
 use crate::linalg::{self, transposed};
 use crate::{Error, Matrix, Result, Vector, ensure, ensure_room};
 

@@ -4,9 +4,9 @@ use std::f64::consts::TAU;
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use super::{all_finite, ensure_finite};
+use super::ensure_finite;
 use crate::data::{Dataset, Design, Pass, Table};
-use crate::kernels::{GRAIN, Panel};
+use crate::kernels::{GRAIN, Panel, all_finite};
 use crate::{Result, ensure};
 
 /// Draws multiplied at once: their products stay in cache until they are used.

@@ -10,9 +10,9 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use serde::{Deserialize, Serialize};
 
 use super::classes::ClassCovariance;
-use super::{DualCovariance, all_finite, ensure_finite, shift_intercepts};
+use super::{DualCovariance, ensure_finite, shift_intercepts};
 use crate::data::{Design, Pass, Root, Table};
-use crate::kernels::{Panel, Shape, dispatch, dot};
+use crate::kernels::{Panel, Shape, all_finite, dispatch, dot};
 use crate::stored::Shaped;
 use crate::{Error, Matrix, Result, Vector, ensure, ensure_room, linalg, parallel};
 

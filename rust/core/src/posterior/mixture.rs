@@ -2,9 +2,9 @@
 
 use std::f64::consts::TAU;
 
-use super::{Covariance, Draws, Gaussian, all_finite, ensure_finite};
+use super::{Covariance, Draws, Gaussian, ensure_finite};
 use crate::data::Table;
-use crate::kernels::{Lanes, Pack, add_scaled, dispatch, dot, map_pairs};
+use crate::kernels::{Lanes, Pack, add_scaled, all_finite, dispatch, dot, map_pairs};
 use crate::special::{normal_probabilities, normal_quantile};
 use crate::{Matrix, Result, Vector, ensure, ensure_room, linalg};
 

@@ -25,11 +25,6 @@ pub(crate) fn ensure_finite(all_finite: bool, x: &Table) -> Result<()> {
     if all_finite { Ok(()) } else { x.ensure_usable().and_then(|()| Err(Error::overflow())) }
 }
 
-/// Whether every value is finite, in a form that vectorises.
-pub(crate) fn all_finite(values: &[f64]) -> bool {
-    values.iter().fold(true, |all, value| all & value.is_finite())
-}
-
 /// Takes `shift`ᵀβ from the intercept of each run of an intercept and its coefficients β.
 pub(crate) fn shift_intercepts(runs: &mut [f64], shift: &[f64]) {
     runs.chunks_exact_mut(shift.len() + 1)

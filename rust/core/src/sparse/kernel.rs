@@ -8,9 +8,8 @@ use serde::{Deserialize, Serialize};
 use super::ard::centres;
 use super::width::Width;
 use crate::data::{Dataset, Design, DualRows, Table, ensure_counted, summarise_columns};
-use crate::kernels::{dispatch, dot, map_pairs};
+use crate::kernels::{all_finite, dispatch, dot, map_pairs};
 use crate::linalg::{self, column_of};
-use crate::posterior::all_finite;
 use crate::stored::Shaped;
 use crate::{Matrix, Result, Vector, ensure, parallel};
 

@@ -6,9 +6,9 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use super::kernel::{Formula, Kernel, ensure_no_overflow};
 use crate::classify::{Link, Logit};
 use crate::data::{Block, Design, Pass, Table};
-use crate::kernels::{self, GRAIN, Panel, Shape, Upcoming, dot};
+use crate::kernels::{self, GRAIN, Panel, Shape, Upcoming, all_finite, dot};
 use crate::linalg::{self, column_of};
-use crate::posterior::{Gaussian, all_finite};
+use crate::posterior::Gaussian;
 use crate::{Error, Matrix, Result, Vector, ensure, parallel};
 
 /// A block's kernel values should number about this many, to stay in the first-level cache.

@@ -3,7 +3,8 @@
 
 use super::missed::Missed;
 use super::sequential::Maximum;
-use crate::posterior::{Covariance, Gaussian, all_finite};
+use crate::kernels::all_finite;
+use crate::posterior::{Covariance, Gaussian};
 use crate::{Error, Result, Vector, ensure_room, linalg};
 
 pub struct SparsePosterior {

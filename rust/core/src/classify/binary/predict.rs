@@ -2,8 +2,8 @@
 
 use super::{Link, Logit};
 use crate::data::{Table, Values};
-use crate::kernels::{GRAIN, Lanes, Pack, Panel, dispatch};
-use crate::posterior::{Draws, Gaussian, all_finite, ensure_finite};
+use crate::kernels::{GRAIN, Lanes, Pack, Panel, all_finite, dispatch};
+use crate::posterior::{Draws, Gaussian, ensure_finite};
 use crate::{Result, parallel};
 
 #[derive(Clone, Copy, PartialEq)]

@@ -2,8 +2,7 @@
 
 use super::pairs;
 use crate::data::{Block, Root, Table};
-use crate::kernels::{Panel, Shape};
-use crate::posterior::all_finite;
+use crate::kernels::{Panel, Shape, all_finite};
 use crate::{Matrix, Result, linalg, parallel};
 
 pub struct Logits {
