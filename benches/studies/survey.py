@@ -135,8 +135,6 @@ def timings() -> Iterator[Timing]:
 def _time_model(name: str, model: Model, data: Input, path: Path) -> Iterator[Timing]:
     affordable = len(data.y) * data.X.shape[1] ** 2 <= model.most_work
     rivals = list(model.rivals) if affordable else []
-    if not isinstance(data.X, np.ndarray):  # the reference takes nothing else
-        rivals = [rival for rival in rivals if type(rival).__module__.startswith("sklearn")]
     if model.has_three_classes:
         data = data._replace(labels=np.digitize(data.y, np.quantile(data.y, [0.3, 0.7])))
     calls = _calls(model.ours, data, path)
@@ -147,7 +145,7 @@ def _time_model(name: str, model: Model, data: Input, path: Path) -> Iterator[Ti
         for rival in tuple(rivals):
             try:
                 theirs.append(_best(run, rival))
-            except (AttributeError, TypeError, np.linalg.LinAlgError):  # it cannot do this
+            except Exception:  # it lacks the call, or fails on this input
                 if call == "fit":
                     rivals.remove(rival)
         yield Timing(f"{name}: {call}", data.name, ours, min(theirs, default=None))
