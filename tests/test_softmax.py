@@ -177,3 +177,23 @@ def test_what_needs_two_classes_says_so():
             call()
     with pytest.raises(ValueError, match="limit"):
         model.fit(np.zeros((60, 5_000)), y)
+
+
+@pytest.mark.parametrize("form", [np.asarray, scipy.sparse.csr_array])
+@pytest.mark.parametrize(
+    ("rows", "columns", "classes", "signal"),
+    [(12, 2, 3, 1), (40, 30, 6, 3), (300, 5, 4, 0), (300, 5, 10, 10), (20_000, 40, 3, 1)],
+)
+def test_labels_follow_the_averaged_probabilities(form, rows, columns, classes, signal):
+    rng = np.random.default_rng(0)
+    slopes, kept = signal * rng.normal(size=(columns, classes)), min(1, 3 / columns)
+    X, new = (
+        rng.normal(size=(n, columns)) * (rng.random((n, columns)) < kept) for n in (rows, 1500)
+    )
+    y = np.argmax(X @ slopes + rng.gumbel(size=(rows, classes)), axis=1)
+    y[:classes] = range(classes)
+    model = bf.BayesianLogisticRegression().fit(form(X), y)
+    new = form(new * np.geomspace(0.1, 30, len(new))[:, None])
+    assert_array_equal(model.predict(new), model.predict_proba(new).argmax(axis=1))
+    if rows < 100:
+        assert np.any(model.predict(new) != model.predict_proba(new, "plugin").argmax(axis=1))

@@ -96,7 +96,7 @@ class SoftmaxPredictive(NamedTuple):
     rows: Matrix
 
     def codes(self) -> Array:
-        return np.asarray(self.probabilities().argmax(axis=1))
+        return _core.most_probable_classes(self.posterior._gaussian, self.rows).astype(np.intp)
 
     def probabilities(
         self, approximation: str = "exact", random_state: RandomState = None

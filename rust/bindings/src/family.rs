@@ -89,6 +89,17 @@ pub fn class_probabilities<'py>(
     })
 }
 
+/// The index of each row's most probable class under softmax.
+#[pyfunction]
+pub fn most_probable_classes<'py>(
+    py: Python<'py>,
+    posterior: &Gaussian,
+    x: Predictors,
+) -> PyResult<Floats<'py>> {
+    let x = x.table()?;
+    per_row(py, x.rows(), |out| classify::most_probable_classes(&posterior.0, &x, out))
+}
+
 /// `values` has a row for each class of each draw.
 #[pyfunction]
 pub fn class_probabilities_of_draws<'py>(

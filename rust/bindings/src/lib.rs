@@ -36,7 +36,10 @@ mod _core {
         quantiles_of_draws,
     };
     #[pymodule_export]
-    use crate::family::{Family, class_probabilities, class_probabilities_of_draws, probabilities};
+    use crate::family::{
+        Family, class_probabilities, class_probabilities_of_draws, most_probable_classes,
+        probabilities,
+    };
     #[pymodule_export]
     use crate::gibbs::{approximate_shrinkage, sample_ridge, sample_shrinkage, sample_spike_slab};
     #[pymodule_export]

@@ -28,5 +28,8 @@ pub use family::Family;
 pub(crate) use fit::WEAK_DEVIATION;
 pub use fit::{Approximate, Classifier, PriorChoice};
 pub use question::{Answer, Question, Source};
-pub use softmax::{class_probabilities, class_probabilities_of_draws, leave_one_out_of_classes};
+pub use softmax::{
+    class_probabilities, class_probabilities_of_draws, leave_one_out_of_classes,
+    most_probable_classes,
+};
 pub use solver::Method;

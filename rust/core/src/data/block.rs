@@ -38,6 +38,12 @@ impl Block {
         (self.start, self.rows(), self.rows().next_multiple_of(GRAIN))
     }
 
+    pub fn clear_padding(&mut self) {
+        if let Rows::Dense(panel) = &mut self.rows {
+            panel.clear_padding();
+        }
+    }
+
     /// Holds back the fetching of the next block, to leave it to a later and longer product.
     pub fn take_upcoming(&mut self) -> Upcoming {
         std::mem::take(&mut self.upcoming)

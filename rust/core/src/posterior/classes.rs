@@ -14,7 +14,7 @@ use crate::{Matrix, Result, Vector, ensure, linalg};
 const MOST_FACTORED: usize = 4096;
 
 /// Whatever the model that predicts from a posterior has derived from it.
-type Cache = OnceLock<Box<dyn Any + Send + Sync>>;
+pub type Cache = OnceLock<Box<dyn Any + Send + Sync>>;
 
 /// The contrasts have precision L Lᵀ. The classes' mean keeps its prior, and is zero where that is
 /// flat, so the user's intercepts sum to zero.

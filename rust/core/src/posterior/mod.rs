@@ -9,6 +9,7 @@ mod gaussian;
 mod leave_out;
 mod mixture;
 
+pub(crate) use classes::Cache;
 pub use draws::Draws;
 pub(crate) use draws::quantile;
 pub(crate) use dual::{DualCovariance, Explained};

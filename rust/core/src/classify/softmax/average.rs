@@ -17,27 +17,37 @@ const WIDER: [f64; 3] = [0.05, 0.5, 150.0];
 pub struct Rule {
     /// Points, as columns, for ever wider rows; `None` for logits that are certain.
     nodes: Option<[Matrix; 4]>,
-    with_pairs: bool,
+    wanted: Wanted,
 }
 
-/// For each row: E[pₖ] for each class, then E[log Σ exp η], then E[pₖpₗ] for each pair if asked.
+/// Each includes those before it.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Wanted {
+    Probabilities,
+    Normaliser,
+    Pairs,
+}
+
+/// For each row: E[pₖ] for each class, then E[log Σ exp η], then E[pₖpₗ] for each pair, as wanted.
 pub type Averages = Panel;
 
 impl Rule {
     /// `points` are for rows past each of [`WIDER`].
-    pub fn new(logits: &Logits, points: [usize; 3], with_pairs: bool) -> Result<Self> {
+    pub fn new(logits: &Logits, points: [usize; 3], wanted: Wanted) -> Result<Self> {
         let dimension = logits.order.len() - 1;
         let spread = |tier: usize| nodes::evenly_spread(dimension, points[tier] / 2);
         let all = || Ok([nodes::on_axes(dimension), spread(0)?, spread(1)?, spread(2)?]);
-        Ok(Self { nodes: (!logits.is_point()).then(all).transpose()?, with_pairs })
+        Ok(Self { nodes: (!logits.is_point()).then(all).transpose()?, wanted })
     }
 
     pub fn average(&self, spread: &BlockLogits, out: &mut Averages) {
         let classes = spread.means.columns();
-        out.reshape(
-            spread.means.rows(),
-            classes + 1 + if self.with_pairs { pair_index(classes, 0) } else { 0 },
-        );
+        let more = match self.wanted {
+            Wanted::Probabilities => 0,
+            Wanted::Normaliser => 1,
+            Wanted::Pairs => 1 + pair_index(classes, 0),
+        };
+        out.reshape(spread.means.rows(), classes + more);
         dispatch!(|simd| self.sweep(simd, spread, out))
     }
 
@@ -55,7 +65,9 @@ impl Rule {
             }
             match &self.nodes {
                 _ if row >= out.rows() => {}
-                Some(rules) => space.average(rules, (&spread.variances, row), self.with_pairs),
+                Some(rules) => {
+                    space.average(rules, (&spread.variances, row), self.wanted == Wanted::Pairs)
+                }
                 None => add_point(&mut space.means, zero + 1.0, &mut space.sums),
             }
             for (column, sum) in space.sums.iter().enumerate() {
@@ -100,9 +112,8 @@ impl<S: Lanes> Space<S> {
                 self.add_points(nodes, share / (2 * nodes.ncols()) as f64);
             }
         }
-        self.sums[classes] = self.sums[classes] * temperature;
-        for pair in &mut self.sums[classes + 1..] {
-            *pair = *pair * cooling;
+        for (index, sum) in self.sums[classes..].iter_mut().enumerate() {
+            *sum = *sum * if index == 0 { temperature } else { cooling };
         }
     }
 
@@ -181,7 +192,9 @@ fn add_point<S: Lanes>(logits: &mut [Pack<S>], weight: Pack<S>, sums: &mut [Pack
     }
     let (inverse, (singles, rest)) =
         (weight.constant(1.0) / total, sums.split_at_mut(logits.len()));
-    rest[0] = (highest + total.ln()).mul_add(weight, rest[0]);
+    if let Some(normaliser) = rest.first_mut() {
+        *normaliser = (highest + total.ln()).mul_add(weight, *normaliser);
+    }
     for class in 0..logits.len() {
         logits[class] = logits[class] * inverse;
         let weighted = logits[class] * weight;

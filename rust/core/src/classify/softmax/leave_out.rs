@@ -6,7 +6,7 @@
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use super::average::{Averages, Rule};
+use super::average::{Averages, Rule, Wanted};
 use super::logits::{BlockLogits, Logits};
 use super::predict::Averaging;
 use super::{likelihood, pair_index, pairs};
@@ -23,10 +23,10 @@ pub fn leave_one_out(
     out: &mut [f64],
 ) -> Result<()> {
     let (classes, (design, mean)) = (posterior.classes(), posterior.design_for(data.x)?);
-    let Averaging { logits, rule } = Averaging::new(posterior, &design, mean.as_slice(), true)?;
+    let Averaging { logits, rule, .. } = Averaging::new(posterior, &design, mean.as_slice(), true)?;
     let point = Logits::new(mean.as_slice(), None, logits.order.clone())?;
     let as_fitted =
-        Rule::new(if variational { &logits } else { &point }, likelihood::POINTS, true)?;
+        Rule::new(if variational { &logits } else { &point }, likelihood::POINTS, Wanted::Pairs)?;
     let read = logits.reader(data.x)?;
     let place_of = logits.places();
     let (finite, least_share) = (AtomicBool::new(true), posterior.least_share());

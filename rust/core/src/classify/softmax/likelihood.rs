@@ -1,6 +1,6 @@
 //! The softmax pass: ℓ = Σ wᵢ(η_y − log Σ exp η), with its derivatives in the classes' contrasts.
 
-use super::average::{Averages, Rule};
+use super::average::{Averages, Rule, Wanted};
 use super::logits::{BlockLogits, Logits};
 use super::pairs;
 use crate::classify::Answer;
@@ -76,7 +76,8 @@ impl<'a> Softmax<'a> {
             0 => Pass::linear(&self.design, 2 * self.classes),
             count => Pass::quadratic(&self.design).repeated(count),
         };
-        let rule = Rule::new(logits, POINTS, gram_count > 0)?;
+        let wanted = if gram_count > 0 { Wanted::Pairs } else { Wanted::Normaliser };
+        let rule = Rule::new(logits, POINTS, wanted)?;
         let place_of = logits.places();
         let by_class = pass.thinned(every).reduce(
             || {

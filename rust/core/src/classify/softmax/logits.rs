@@ -55,6 +55,14 @@ impl Logits {
         places
     }
 
+    pub fn means(&self) -> &[f64] {
+        &self.means
+    }
+
+    pub fn roots(&self) -> &[Matrix] {
+        &self.roots
+    }
+
     pub fn is_point(&self) -> bool {
         self.roots.is_empty()
     }

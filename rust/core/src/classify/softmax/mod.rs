@@ -4,6 +4,7 @@
 //! Hessian is made of the blocks Xᵀdiag(pₖpₗ)X, and a row's uncertainty of the variances of ηₖ − ηₗ.
 
 mod average;
+mod labels;
 mod leave_out;
 mod likelihood;
 mod logits;
@@ -11,6 +12,7 @@ mod nodes;
 mod predict;
 mod tempering;
 
+pub use labels::most_probable_classes;
 pub use leave_out::leave_one_out as leave_one_out_of_classes;
 pub(super) use likelihood::Softmax;
 pub(super) use logits::class_order;

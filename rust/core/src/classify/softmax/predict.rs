@@ -3,12 +3,12 @@
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use super::average::{Averages, Rule};
+use super::average::{Averages, Rule, Wanted};
 use super::logits::{BlockLogits, Logits, class_order};
-use crate::Result;
 use crate::data::{Design, Pass, Table};
 use crate::kernels::add_scaled;
-use crate::posterior::{Draws, Gaussian, ensure_finite};
+use crate::posterior::{Cache, Draws, Gaussian, ensure_finite};
+use crate::{Result, Vector};
 
 /// Points for ever wider rows.
 const POINTS: [usize; 3] = [128, 2048, 2048];
@@ -17,6 +17,8 @@ const POINTS: [usize; 3] = [128, 2048, 2048];
 pub struct Averaging {
     pub(super) logits: Logits,
     pub(super) rule: Rule,
+    /// Only labels need these.
+    pub(super) lead_factors: OnceLock<Vector>,
 }
 
 impl Averaging {
@@ -33,7 +35,26 @@ impl Averaging {
             None => Vec::from_iter(0..classes),
         };
         let logits = Logits::new(mean, root.as_deref(), order)?;
-        Ok(Self { rule: Rule::new(&logits, POINTS, false)?, logits })
+        Ok(Self {
+            rule: Rule::new(&logits, POINTS, Wanted::Probabilities)?,
+            logits,
+            lead_factors: OnceLock::new(),
+        })
+    }
+
+    /// The posterior's own, or else one that is put in `unkept`.
+    pub(super) fn kept<'a>(
+        posterior: &'a Gaussian,
+        (design, mean): (&Design, &[f64]),
+        averaged: bool,
+        unkept: &'a Cache,
+    ) -> Result<&'a Self> {
+        let kept = posterior.averaging(&design.origin).filter(|_| averaged).unwrap_or(unkept);
+        if kept.get().is_none() {
+            let averaging = Self::new(posterior, design, mean, averaged)?;
+            kept.get_or_init(|| Box::new(averaging));
+        }
+        Ok(kept.get().and_then(|kept| kept.downcast_ref()).expect("nothing else is kept there"))
     }
 }
 
@@ -46,13 +67,8 @@ pub fn class_probabilities(
 ) -> Result<()> {
     let (classes, (design, mean)) = (posterior.classes(), posterior.design_for(x)?);
     let unkept = OnceLock::new();
-    let kept = posterior.averaging(&design.origin).filter(|_| averaged).unwrap_or(&unkept);
-    if kept.get().is_none() {
-        let averaging = Averaging::new(posterior, &design, mean.as_slice(), averaged)?;
-        kept.get_or_init(|| Box::new(averaging));
-    }
-    let Averaging { logits, rule } =
-        kept.get().and_then(|kept| kept.downcast_ref()).expect("nothing else is kept there");
+    let Averaging { logits, rule, .. } =
+        Averaging::kept(posterior, (&design, mean.as_slice()), averaged, &unkept)?;
     let (read, finite) = (logits.reader(x)?, AtomicBool::new(true));
     let pass = Pass::quadratic_by_row(&design).repeated(classes * classes);
     pass.map_rows([out], |block, [out], (spread, averages): &mut (BlockLogits, Averages)| {
