@@ -119,16 +119,47 @@ impl<S: Lanes> Space<S> {
 
     #[inline(always)]
     fn add_points(&mut self, nodes: &Matrix, weight: Pack<S>) {
-        for node in nodes.as_slice().chunks_exact(nodes.nrows()) {
-            stretch(&self.lower, node, &mut self.shifts);
-            for sign in [weight.constant(1.0), weight.constant(-1.0)] {
-                for ((logit, shift), mean) in
-                    self.logits.iter_mut().zip(&self.shifts).zip(&self.means)
-                {
-                    *logit = shift.mul_add(sign, *mean);
-                }
-                add_point(&mut self.logits, weight, &mut self.sums);
+        match (self.means.len(), self.sums.len()) {
+            (3, 3) => self.add_in_registers::<3, 3>(nodes, weight),
+            (3, 7) => self.add_in_registers::<3, 7>(nodes, weight),
+            (4, 4) => self.add_in_registers::<4, 4>(nodes, weight),
+            (4, 11) => self.add_in_registers::<4, 11>(nodes, weight),
+            _ => {
+                let space = [&mut self.shifts[..], &mut self.logits, &mut self.sums];
+                add_points(nodes, weight, (&self.means, &self.lower), space)
             }
+        }
+    }
+
+    /// With a few classes, arrays of known length can stay in registers.
+    #[inline(always)]
+    fn add_in_registers<const CLASSES: usize, const SUMS: usize>(
+        &mut self,
+        nodes: &Matrix,
+        weight: Pack<S>,
+    ) {
+        let ([mut shifts, mut logits], mut sums) = ([[self.shifts[0]; CLASSES]; 2], [weight; SUMS]);
+        sums.copy_from_slice(&self.sums);
+        let row = (&self.means[..CLASSES], &self.lower[..CLASSES * CLASSES]);
+        add_points(nodes, weight, row, [&mut shifts, &mut logits, &mut sums]);
+        self.sums.copy_from_slice(&sums);
+    }
+}
+
+#[inline(always)]
+fn add_points<S: Lanes>(
+    nodes: &Matrix,
+    weight: Pack<S>,
+    (means, lower): (&[Pack<S>], &[Pack<S>]),
+    [shifts, logits, sums]: [&mut [Pack<S>]; 3],
+) {
+    for node in nodes.as_slice().chunks_exact(shifts.len() - 1) {
+        stretch(lower, node, shifts);
+        for sign in [weight.constant(1.0), weight.constant(-1.0)] {
+            for ((logit, shift), mean) in logits.iter_mut().zip(&*shifts).zip(means) {
+                *logit = shift.mul_add(sign, *mean);
+            }
+            add_point(logits, weight, sums);
         }
     }
 }
