@@ -25,7 +25,7 @@ pub(super) struct ClassSummary {
     pub weight: f64,
     #[serde(with = "crate::stored")]
     pub columns: Vec<ColumnSummary>,
-    /// `None` if some rows were saved without them. The class is then taken to be Gaussian.
+    /// `None` until a pass has found them. A class without them is taken to be Gaussian.
     pub shapes: Option<Shapes>,
     /// Its y is zero.
     pub factor: Option<Factor>,
