@@ -1,4 +1,4 @@
-"""Copies of rows that the columns can fit, or nearly can, which would pass for a lack of noise."""
+"""Copies of rows that the columns can fit, which would pass for a lack of noise."""
 
 import pickle
 
@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import scipy.sparse
+import statsmodels.api as sm
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_less
@@ -13,7 +14,7 @@ from numpy.testing import assert_allclose, assert_array_less
 import bayesfast as bf
 from bayesfast import reference
 from tests.estimators import each_kind
-from tests.hard_inputs.answers import answers, assert_same_answers, covered, few_effects, tolerance
+from tests.hard_inputs.answers import answers, assert_same_answers, few_effects, tolerance
 from tests.support import assert_same_regression
 
 SUMMARISED = each_kind(lambda kind: kind.name in ("linear", "ridge", "ard", "lasso-variational"))
@@ -21,7 +22,7 @@ CLOSED_FORM = each_kind(lambda kind: kind.name in ("linear", "ridge"))
 
 
 @SUMMARISED
-@pytest.mark.parametrize("shape", [(10, 50), (30, 140), (21, 20), (39, 20), (3, 2)], ids=str)
+@pytest.mark.parametrize("shape", [(10, 50), (30, 140), (21, 20), (3, 2)], ids=str)
 @pytest.mark.parametrize("copies", [2, 50])
 def test_copies_of_every_row_change_nothing(kind, shape, copies):
     (X, y), rows = few_effects(shape[0] + 10, shape[1], effects=1), np.arange(shape[0])
@@ -60,22 +61,19 @@ def test_copies_are_known_across_batches_that_hold_different_levels(kind):
     assert np.ptp(answers(model, frame), axis=1).min() > 0.1
 
 
-@CLOSED_FORM
-@pytest.mark.parametrize("rows", [33, 40, 55])
-def test_a_bootstrap_sample_of_nearly_square_data_keeps_its_coverage(kind, rows):
-    inside = []
-    for seed in range(100):
-        X, y = few_effects(rows + 20, 20, effects=3, seed=seed)
-        picked = np.random.default_rng(seed).integers(rows, size=rows)
-        inside.append(covered(kind.make().fit(X[picked], y[picked]), X[rows:], y[rows:]))
-    assert np.mean(inside) >= 0.88
+@pytest.mark.parametrize("rows", [22, 30, 40])
+def test_weights_count_in_full_once_a_residual_is_left_as_in_least_squares(rows):
+    X, y = few_effects(rows, 20, effects=1)
+    weights = 1 + np.arange(rows) % 4
+    posterior = bf.BayesianLinearRegression().fit(X, y, weights).posterior_
+    expected = sm.OLS(y.repeat(weights), sm.add_constant(X.repeat(weights, axis=0))).fit()
+    assert_allclose(posterior.interval(), expected.conf_int(), rtol=1e-8)
 
 
-def test_weights_count_in_full_from_twice_as_many_rows_as_columns_or_where_twins_differ():
+def test_weights_count_in_full_where_twins_differ():
     X, y = few_effects(40, 20, effects=1)
-    model = bf.BayesianLinearRegression()
-    assert model.fit(X, y, np.full(40, 3)).posterior_.df == 120 - 21
-    assert model.fit(X[np.arange(40) % 25], y, np.full(40, 3)).posterior_.df == 120 - 21
+    model = bf.BayesianLinearRegression().fit(X[np.arange(40) % 21], y, np.full(40, 3))
+    assert model.posterior_.df == 120 - 21
 
 
 @SUMMARISED

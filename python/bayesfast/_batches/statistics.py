@@ -17,7 +17,7 @@ class SufficientStatistics:
     ``fit_statistics``. They are immutable, they pickle, and one set serves every linear model.
     Columns are matched by name, and each part may hold different levels of a category.
 
-    Where the distinct rows are fewer than about twice the columns, they are kept too.
+    Where the distinct rows number at most one more than the columns, they are kept too.
     """
 
     __slots__ = ("_layout", "_summary")

@@ -1,4 +1,4 @@
-"""With m distinct rows of total weight n, and m under twice the rank, every weight takes m/n.
+"""With m distinct rows of total weight n, all of which the columns can fit, every weight takes m/n.
 
 Otherwise copies of a row would pass for evidence that the noise is low.
 """
@@ -15,7 +15,7 @@ MOST_FACTORS = 4
 
 def distinct_rows(earlier: Array | None, X: Array, y: Array, weights: Array) -> Array | None:
     """Return the distinct rows of [X y] so far, or None once they are too many to matter."""
-    most, counted = 2 * X.shape[1] + 1, weights > 0
+    most, counted = X.shape[1] + 1, weights > 0
     if earlier is None or len(np.unique(y[counted][: 2 * most])) > most:
         return None
     rows = np.unique(np.vstack([earlier, np.column_stack([X, y])[counted]]), axis=0)
@@ -26,13 +26,8 @@ def discounted(moments: Moments, rows: Array | None) -> Moments:
     """Scale the weights to sum to the number of distinct `rows`, where their copies mislead."""
     if rows is None or not 1 < len(rows) < moments.total - 1e-9:
         return moments
-    count, (eigenvalues, axes, _) = len(rows), moments.principal_axes()
-    coef = axes @ (axes.T @ moments.score(np.zeros(len(axes))) / eigenvalues)
-    rank, is_exact = (
-        len(eigenvalues),
-        moments.residual_sum(coef) <= 1e-12 * moments.products[-1, -1],
-    )
-    misleads = count <= rank + moments.fit_intercept or (count < 2 * rank and not is_exact)
+    count, rank = len(rows), len(moments.principal_axes()[0])
+    misleads = count <= rank + moments.fit_intercept
     shows_noise = len(np.unique(rows[:, :-1], axis=0)) < count
     if shows_noise or not misleads or _are_cells(moments, rows[:, :-1], rank):
         return moments

@@ -1,6 +1,7 @@
 //! Models with a Gaussian likelihood. All of them work from one [`Summary`] of the rows.
 
 mod description;
+mod distinct;
 mod dual;
 mod evidence;
 mod factor;
@@ -18,13 +19,13 @@ mod spectrum;
 mod summary;
 
 pub use description::Description;
+pub(crate) use distinct::distinct_among_repeats;
 pub use evidence::Update;
 pub(crate) use factor::Factor;
 pub use model::{LinearModel, Method, Settings};
 pub use normal_gamma::NormalGamma;
 pub(crate) use primal::Primal;
 pub(crate) use reduced::Reduced;
-pub(crate) use repeats::distinct_among_repeats;
 pub use ridge::Ridge;
 pub(crate) use spectrum::Spectrum;
 pub use summary::Summary;

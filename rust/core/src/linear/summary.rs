@@ -5,9 +5,9 @@ use std::borrow::Cow;
 use serde::{Deserialize, Serialize};
 
 use super::Description;
+use super::distinct::keep_if_few;
 use super::factor::Factor;
 use super::forgetting::with_forgetting;
-use super::repeats::keep_if_few;
 use crate::data::{Dataset, Design, OwnedRows, Spread, Table, summarise_columns};
 use crate::stored::Shaped;
 use crate::{Result, ensure};
