@@ -112,6 +112,15 @@ def test_predictions_have_the_same_bits_in_every_dense_layout(dtype, shape):
         assert np.array_equal(model.predict(rows), model.predict(X.astype(float)))
 
 
+@pytest.mark.parametrize("form", [np.asarray, np.asfortranarray])
+def test_any_byte_but_zero_is_true(form):
+    rng = np.random.default_rng(0)
+    X, y = rng.random((50, 9)) < 0.5, rng.normal(size=50)
+    as_in_an_image = form((X * np.uint8(255)).view(bool))
+    expected = bf.BayesianRidge().fit(X * 1.0, y).predict(X * 1.0)
+    assert_allclose(bf.BayesianRidge().fit(as_in_an_image, y).predict(as_in_an_image), expected)
+
+
 @LIBRARIES
 @pytest.mark.parametrize("rows", [50, 10_000])
 def test_frames_of_mixed_numbers_keep_their_digits_and_names(library, rows):

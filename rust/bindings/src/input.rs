@@ -1,6 +1,6 @@
 //! Borrowing the buffers that `bayesfast._input` prepares.
 
-use bayesfast_core::data::{Column, Compressed, Dataset, Floats, Indices, Table, Values};
+use bayesfast_core::data::{Column, Compressed, Dataset, Flag, Floats, Indices, Table, Values};
 use bayesfast_core::prior::Argument;
 use bayesfast_core::{Matrix, Vector};
 use ndarray::{ArrayView, ArrayView1, ArrayView2, Dimension, Ix1, Ix2};
@@ -35,6 +35,12 @@ pub fn slice<'a, T: Element, D: Dimension + 'a>(array: &'a Array) -> PyResult<&'
     view::<T, D>(array)?.to_slice().ok_or_else(|| unreadable(array))
 }
 
+fn flags<'a, D: Dimension + 'a>(array: &'a Array) -> PyResult<ArrayView<'a, Flag, D>> {
+    let bytes = view::<bool, D>(array)?.raw_view().cast();
+    // SAFETY: a flag is one byte of any value, and the new view borrows as the old one did.
+    Ok(unsafe { bytes.deref_into_view() })
+}
+
 /// Applies `$convert` to a view of the array in its own element type.
 macro_rules! by_element {
     ($array:expr, $axes:ty, $convert:path) => {{
@@ -50,7 +56,7 @@ macro_rules! by_element {
             (b'u', 4) => view::<u32, $axes>($array).map($convert),
             (b'u', 2) => view::<u16, $axes>($array).map($convert),
             (b'u', 1) => view::<u8, $axes>($array).map($convert),
-            _ => view::<bool, $axes>($array).map($convert),
+            _ => flags::<$axes>($array).map($convert),
         }
     }};
 }
@@ -67,10 +73,7 @@ fn dense<'a, T>(array: ArrayView2<'a, T>) -> Table<'a>
 where
     Values<'a>: From<ArrayView1<'a, T>>,
 {
-    // The bytes between the rows of a boolean array need not be booleans.
-    let has_runs = matches!(array.strides(), &[step, 1] if step >= 0)
-        && size_of::<T>() > 1
-        && !array.is_empty();
+    let has_runs = matches!(array.strides(), &[step, 1] if step >= 0) && !array.is_empty();
     let span = array.to_slice().or_else(|| {
         has_runs.then(|| {
             let length = (array.nrows() - 1) * array.strides()[0] as usize + array.ncols();

@@ -30,7 +30,7 @@ pub(crate) use owned::OwnedRows;
 pub(crate) use pass::Pass;
 pub(crate) use scales::{ColumnSummary, Spread, summarise_columns, summarise_moments};
 pub use table::Table;
-pub use values::Values;
+pub use values::{Flag, Values};
 pub use weights::Weights;
 pub(crate) use weights::ensure_counted;
 

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::Values;
+use super::{Flag, Values};
 use crate::kernels::{Element, Panel, Upcoming, multiply_rows, transpose_rows};
 
 /// The types that are common enough to have kernels of their own.
@@ -13,6 +13,7 @@ enum Elements<'a> {
     I64(&'a [i64]),
     I32(&'a [i32]),
     U8(&'a [u8]),
+    Bool(&'a [Flag]),
 }
 
 macro_rules! with_elements {
@@ -23,6 +24,7 @@ macro_rules! with_elements {
             Elements::I64($all) => $body,
             Elements::I32($all) => $body,
             Elements::U8($all) => $body,
+            Elements::Bool($all) => $body,
         }
     };
 }
@@ -43,7 +45,7 @@ impl<'a> RowMajor<'a> {
             Values::I64(span) => Elements::I64(span.to_slice()?),
             Values::I32(span) => Elements::I32(span.to_slice()?),
             Values::U8(span) => Elements::U8(span.to_slice()?),
-            Values::Bool(span) => Elements::U8(bytemuck::cast_slice(span.to_slice()?)),
+            Values::Bool(span) => Elements::Bool(span.to_slice()?),
             _ => return None,
         };
         Some(Self { elements, columns, stride })

@@ -5,10 +5,22 @@ use std::ops::Range;
 use ndarray::{ArrayBase, ArrayView1, Axis, Ix1, Slice, ViewRepr};
 
 use crate::Result;
-use crate::kernels::{Upcoming, dispatch};
+use crate::kernels::{Element, Upcoming, dispatch};
 
 /// `ArrayView1` with its element type spelled out, which lets its lifetime shrink.
 type View<'a, T> = ArrayBase<ViewRepr<&'a T>, Ix1, T>;
+
+/// A boolean as NumPy stores it, where any byte but zero is true. Images often use 255.
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+pub struct Flag(u8);
+
+impl Element for Flag {
+    #[inline(always)]
+    fn wide(self) -> f64 {
+        self.0.min(1).into()
+    }
+}
 
 macro_rules! define_values {
     ($($variant:ident($element:ty): $widen:expr),+) => {
@@ -59,7 +71,7 @@ define_values!(
     F64(f64): f64::from, F32(f32): f64::from,
     I64(i64): |value| value as f64, I32(i32): f64::from, I16(i16): f64::from, I8(i8): f64::from,
     U64(u64): |value| value as f64, U32(u32): f64::from, U16(u16): f64::from, U8(u8): f64::from,
-    Bool(bool): f64::from
+    Bool(Flag): Flag::wide
 );
 
 impl<'a> From<&'a [f64]> for Values<'a> {

@@ -84,10 +84,9 @@ impl Primal {
             let eigen = linalg::left_singular(&rows.transpose())?;
             (values, components) = (eigen.values, eigen.vectors.tr_mul(&targets));
         }
-        let varying = data.columns.iter().filter(|column| !column.is_constant()).count();
         Ok(Spectrum {
             components,
-            least_ratio: if values.len() + flat < varying { 1e-22 * largest } else { 0.0 },
+            least_ratio: if values.len() + flat < data.varying() { 1e-22 * largest } else { 0.0 },
             eigenvalues: values.map(|value| value.max(1e-40 * largest)),
             residual: residual.max(data.least_residual()),
             observations: data.observations() - flat as f64,
