@@ -6,10 +6,10 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::shape::{self, Powers, Shape, Shapes};
+use super::shape::{self, Shape, Shapes};
 use super::summary::ClassSummary;
 use crate::data::{Block, Dataset, Design, OwnedRows, Pass, summarise_moments};
-use crate::kernels::{GRAIN, Moments, add_scaled};
+use crate::kernels::{GRAIN, Moments, Powers, add_powers, add_scaled};
 use crate::linear::Factor;
 use crate::{Matrix, Result, linalg, parallel};
 
@@ -150,7 +150,7 @@ impl Sums {
         design.announce(ahead.start..middle, own);
         let (early, sums) = (own.take_upcoming(), (&mut self.moments[..], &mut self.powers[..]));
         match own.panel() {
-            Some(panel) => shape::add_powers(panel, weights.as_deref(), sums, &early),
+            Some(panel) => add_powers::<true>(panel, weights.as_deref(), sums, &early),
             None => own.add_moments(weights.as_deref(), sums.0),
         }
         if let Some(gram) = &mut self.gram {

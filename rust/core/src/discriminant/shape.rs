@@ -2,7 +2,7 @@
 //! no units to overflow.
 
 use crate::data::{Dataset, Design, Pass, Spread};
-use crate::kernels::{Lanes, Moments, Pack, Panel, Upcoming, dispatch, packs};
+use crate::kernels::{Moments, Powers};
 use crate::stored::{Array, Stored};
 use crate::{Matrix, Result};
 
@@ -19,9 +19,6 @@ pub struct Shape {
     pub skewness: f64,
     pub kurtosis: f64,
 }
-
-/// Σ w·x³ and Σ w·x⁴, which go on from [`Moments`].
-pub type Powers = [f64; 2];
 
 impl Shape {
     /// From the means of the first four powers of x.
@@ -64,56 +61,6 @@ impl Shape {
         }
         merged
     }
-}
-
-/// As [`crate::kernels::add_moments`], with the higher powers too.
-pub fn add_powers(
-    panel: &Panel,
-    weights: Option<&[f64]>,
-    (moments, powers): (&mut [Moments], &mut [Powers]),
-    next: &Upcoming,
-) {
-    let mut fetcher = next.over(panel.columns());
-    dispatch!(|simd| for (index, (moments, powers)) in moments.iter_mut().zip(powers).enumerate() {
-        fetcher.step();
-        let (lower, higher) = match weights {
-            Some(weights) => of_column::<_, true>(simd, panel.column(index), weights),
-            None => of_column::<_, false>(simd, panel.column(index), panel.column(index)),
-        };
-        moments.merge(lower);
-        *powers = [powers[0] + higher[0], powers[1] + higher[1]];
-    })
-}
-
-#[inline(always)]
-fn of_column<S: Lanes, const WEIGHTED: bool>(
-    simd: S,
-    column: &[f64],
-    weights: &[f64],
-) -> (Moments, Powers) {
-    let zero = Pack::splat(simd, 0.0);
-    // Two of each, since every sum waits on its last term.
-    let [mut sum, mut squares, mut cubes, mut quartics, mut least, mut greatest] = [[zero; 2]; 6];
-    let pairs = packs(simd, column).as_chunks::<2>().0;
-    for (values, weights) in pairs.iter().zip(packs(simd, weights).as_chunks::<2>().0) {
-        for half in 0..2 {
-            let (value, weight) = (zero.with(values[half]), zero.with(weights[half]));
-            let weighted = if WEIGHTED { value * weight } else { value };
-            let counted = if WEIGHTED { weight.if_positive(value, zero) } else { value };
-            let square = weighted * value;
-            (sum[half], squares[half]) = (sum[half] + weighted, squares[half] + square);
-            cubes[half] = square.mul_add(value, cubes[half]);
-            quartics[half] = square.mul_add(counted * counted, quartics[half]);
-            (least[half], greatest[half]) = (least[half].min(counted), greatest[half].max(counted));
-        }
-    }
-    let moments = Moments {
-        sum: (sum[0] + sum[1]).sum(),
-        squares: (squares[0] + squares[1]).sum(),
-        least: least[0].min(least[1]).least(),
-        greatest: greatest[0].max(greatest[1]).greatest(),
-    };
-    (moments, [(cubes[0] + cubes[1]).sum(), (quartics[0] + quartics[1]).sum()])
 }
 
 /// Gives shapes to each class that lacks them, by reading its stored entries about their means and

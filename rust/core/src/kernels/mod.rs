@@ -28,7 +28,7 @@ pub use instruction_set::instruction_set;
 #[cfg(test)]
 pub(crate) use instruction_set::on_every_instruction_set;
 pub(crate) use instruction_set::{current, dispatch, once};
-pub(crate) use moments::{Moments, add_moments};
+pub(crate) use moments::{Moments, Powers, add_moments, add_powers};
 pub use pack::Pack;
 pub(crate) use pack::{packs, packs_mut};
 pub(crate) use panel::{GRAIN, Panel};
