@@ -225,14 +225,28 @@ def test_several_classes_shade_the_surface_in_their_colours():
     assert len(outlines(ax)) >= 5
 
 
-@pytest.mark.parametrize("y", [LABELS, THREE], ids=["two", "three"])
-def test_discriminant_analysis_has_probabilities_but_no_bands(y):
-    model = bf.BayesianDiscriminantAnalysis().fit(X, y)
+def test_discriminant_analysis_has_bands_for_two_classes():
+    model = bf.BayesianDiscriminantAnalysis().fit(X, LABELS)
+    ax = plot.predictive(model, X, column=0, at={1: 0.0}, level=0.8)
+    along, mean = ax.lines[0].get_data()
+    rows = np.column_stack([along, 0 * along])
+    assert_allclose(mean, model.predict_proba(rows)[:, 1])
+    assert_allclose(band_ends(ax.collections[0], along), model.predict_interval(rows, 0.8))
+    ax = plot.decision(model, X, show="uncertainty", level=0.8)
+    places, widths = (each[::53] for each in pixels(ax))
+    assert_allclose(widths, np.diff(model.predict_interval(places, 0.8)), atol=1e-9)
+    surely_no, surely_yes = outlines(ax)[-2:]
+    assert_allclose(model.predict_interval(surely_no, 0.8)[:, 1], 0.5, atol=0.01)
+    assert_allclose(model.predict_interval(surely_yes, 0.8)[:, 0], 0.5, atol=0.01)
+
+
+def test_discriminant_analysis_has_no_bands_for_more_classes():
+    model = bf.BayesianDiscriminantAnalysis().fit(X, THREE)
     ax = plot.predictive(model, X, column=0, at={1: 0.0})
     along, last = ax.lines[-1].get_data()
     assert_allclose(last, model.predict_proba(np.column_stack([along, 0 * along]))[:, -1])
     assert not ax.collections
-    boundaries = outlines(plot.decision(model, X, y))
+    boundaries = outlines(plot.decision(model, X, THREE))
     assert len(boundaries) == len(model.classes_)
     leading = np.sort(model.predict_proba(np.concatenate(boundaries)))[:, -2:]
     assert_allclose(leading[:, 0], leading[:, 1], atol=0.01)

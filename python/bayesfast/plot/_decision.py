@@ -70,12 +70,12 @@ def decision(
     mesh = np.meshgrid(*(np.linspace(*table.span(j, 0.08), GRID_SIDE) for j in (first, second)))
     grid = table.grid({first: mesh[0].ravel(), second: mesh[1].ravel()}, at)
     surface, labels = Surface(opened, grid, offset), opened.estimator.classes_
-    if show == "uncertainty" and not surface.has_posterior:
-        raise ValueError(f"{opened.name} has no intervals for its probabilities to show.")
+    if show == "uncertainty" and not surface.has_bands:
+        raise ValueError(f"{opened.name} has no intervals to show for more than two classes.")
     codes = None if y is None else read_classes(y, table, opened)
     shares = surface.probabilities().reshape(GRID_SIDE, GRID_SIDE, -1)
     bands = None
-    if surface.has_posterior:
+    if surface.has_bands:
         bands = surface.probability_bands(level, rng).reshape(*shares.shape, 2)
 
     ax = open_axes(ax, height=4.8)

@@ -123,7 +123,7 @@ def _regression(surface: Surface, level: float, size: int, rng: np.random.Genera
 def _classes(surface: Surface, level: float, size: int, rng: np.random.Generator) -> Drawing:
     means, labels = surface.probabilities(), surface.estimator.classes_
     is_binary = len(labels) == 2
-    bands = surface.probability_bands(level, rng) if surface.has_posterior else None
+    bands = surface.probability_bands(level, rng) if surface.has_bands else None
     curves = surface.curves(size, rng) if size and is_binary and surface.has_posterior else None
 
     def draw(ax: Axes, along: Floats) -> list[Entry]:

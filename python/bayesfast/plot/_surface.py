@@ -36,6 +36,11 @@ class Surface:
         """Whether there are coefficients to draw from, which discriminant analysis lacks."""
         return hasattr(self.estimator, "posterior_")
 
+    @property
+    def has_bands(self) -> bool:
+        """Two classes have `predict_interval`, and more need coefficients to draw from."""
+        return self.has_posterior or len(self.estimator.classes_) == 2
+
     def probabilities(self) -> Floats:
         """Of shape (rows, classes)."""
         return np.asarray(self.estimator.predict_proba(self.rows, **self._options))
