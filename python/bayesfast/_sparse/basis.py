@@ -1,6 +1,6 @@
 """The basis functions k(·, z) that a relevance vector machine keeps."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Self, TypeAlias
 
@@ -76,14 +76,6 @@ class WeightedSum(NamedTuple):
         if self.kernel and isinstance(self.vectors, np.ndarray) and len(self.kept):
             return self.kernel.means(self.vectors, self.weights, rows)
         return self.blocks.map(rows, lambda values, _: self.weights.predict(values))
-
-    def moments(self, rows: Matrix) -> Sequence[Floats]:
-        """The means and the variances."""
-        if self.kernel and isinstance(self.vectors, np.ndarray) and len(self.kept):
-            return self.kernel.moments(self.vectors, self.weights, rows)
-        of_block = self.weights.predict_with_scale
-        both = self.blocks.map(rows, lambda values, _: np.array(of_block(values, 0.0, 1.0)).T)
-        return both[:, 0].copy(), both[:, 1] ** 2
 
 
 def rows_to_state(rows: Array | Csr | None) -> object:

@@ -50,7 +50,7 @@ class MachineFit(SparseFit):
     @classmethod
     def from_state(cls, state: State) -> Self:
         basis, missed = Basis.from_state(state["basis"], len(state["kept"])), state.get("missed")
-        missed = missed and MissedSignal.from_state(basis.kernel, missed, basis.schema.n_columns)
+        missed = missed and MissedSignal.from_state(missed, basis.schema.n_columns)
         fit = super().from_state(state | {"basis": basis, "missed": missed})
         is_classifier = fit.posterior._background.noise_scale is None
         check_shape(fit.classes, "classes", (2 * is_classifier,))
@@ -141,7 +141,7 @@ class RelevanceVectorMachine(SparseEstimator[MachineFit]):
             terms,
             result,
             basis=basis,
-            missed=result["missed"] and MissedSignal.from_result(kernel, matrix, result["missed"]),
+            missed=result["missed"] and MissedSignal.from_result(matrix, result["missed"]),
             classes=classes,
             has_offset=offset is not None,
             variational=result["variational"],

@@ -4,6 +4,7 @@ The variance that the choice of vectors adds has passed for noise in the fit. So
 intervals for a mean or a probability, and leaves new observations as they are.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -25,12 +26,17 @@ class Signal(NamedTuple):
     kept: WeightedSum
     missed: MissedSignal | None
 
-    def moments(self, rows: Matrix, added_variance: float = 0.0) -> tuple[Floats, Floats]:
-        means, variances = self.kept.moments(rows)
-        variances += added_variance
-        if self.missed:
-            variances += self.missed.variances(rows)
-        return means, variances
+    def moments(self, rows: Matrix, added_variance: float = 0.0) -> Sequence[Floats]:
+        """The means and the variances."""
+        weights, kernel, vectors, kept, _ = self.kept
+        if kernel and isinstance(vectors, np.ndarray) and len(kept):
+            return kernel.moments(vectors, weights, rows, self.missed, added_variance)
+        both = self.kept.blocks.map(
+            rows,
+            lambda values, _: np.array(weights.predict_with_scale(values, added_variance, 1)).T,
+        )
+        missed = self.missed.variances(kernel, rows) if kernel and self.missed else 0.0
+        return both[:, 0].copy(), both[:, 1] ** 2 + missed
 
     def ends(self, rows: Matrix, added_variance: float, quantile: float) -> Floats:
         means, variances = self.moments(rows, added_variance)
@@ -39,15 +45,17 @@ class Signal(NamedTuple):
 
     def joint(self, rows: Matrix) -> Floats:
         joint = self.kept.weights.joint(self.kept.values(rows))
-        if self.missed:
-            joint += self.missed.joint(rows)
+        if self.missed and (kernel := self.kept.kernel):
+            joint += kernel.joint(rows, self.missed.variances(kernel, rows))
         return joint
 
     def draw(self, rows: Matrix, weights: Floats, rng: np.random.Generator) -> Floats:
         """A column for each draw of the weights."""
         draws = self.kept.blocks.map(rows, lambda values, _: _core.predict_draws(weights, values))
-        if self.missed:
-            self.missed.add_draws(rows, draws, rng)
+        if self.missed and (kernel := self.kept.kernel):
+            root, rest = kernel.root(rows, self.missed.variances(kernel, rows))
+            draws += rng.normal(0.0, rest[:, None], draws.shape)
+            draws += root.T @ rng.standard_normal((len(root), draws.shape[1]))
         return draws
 
 

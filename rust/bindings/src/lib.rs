@@ -60,7 +60,7 @@ mod _core {
     use crate::questions::{Answer, Question};
     #[pymodule_export]
     use crate::sparse::{
-        Kernel, average_log_odds, fit_ard, fit_relevance_vectors, take_transposed,
+        Kernel, average_log_odds, fit_ard, fit_relevance_vectors, missed_variances, take_transposed,
     };
     #[pymodule_export]
     use crate::summary::Summary;

@@ -2,7 +2,9 @@
 
 use bayesfast_core::classify::Cases;
 use bayesfast_core::prior::Hyperprior;
-use bayesfast_core::sparse::{self, Ard, Formula, Machine, SparsePosterior, Stopping, Width};
+use bayesfast_core::sparse::{
+    self, Ard, Fading, Formula, Machine, SparsePosterior, Stopping, Width,
+};
 use ndarray::Ix1;
 use numpy::{IntoPyArray, PyArrayMethods};
 use pyo3::prelude::*;
@@ -14,6 +16,8 @@ use crate::posterior::Gaussian;
 use crate::summary::Summary;
 
 type Rows<'py> = (Predictors<'py>, Array<'py>, Option<Array<'py>>);
+/// The anchors, and the other fields of [`Missed`].
+type Anchored<'py> = (Predictors<'py>, Bound<'py, Gaussian>, f64, f64);
 
 #[derive(IntoPyObject)]
 struct Missed {
@@ -45,11 +49,11 @@ impl<'py> SparseFit<'py> {
             prior_precision: fit.prior_precision.into_pyarray(py),
             noise_precision: fit.noise_precision,
             selection_variance: fit.selection_variance,
-            missed: fit.missed.map(|sparse::Missed { anchors, explained, size, power }| Missed {
+            missed: fit.missed.map(|sparse::Missed { anchors, explained, fading }| Missed {
                 anchors,
                 explained: Gaussian(explained.into()),
-                size,
-                power,
+                size: fading.size,
+                power: fading.power,
             }),
             log_evidence: fit.log_evidence,
             iterations: fit.steps,
@@ -108,6 +112,19 @@ pub fn average_log_odds<'py>(
 ) -> PyResult<Floats<'py>> {
     let (means, variances) = (slice::<f64, Ix1>(&means)?, slice::<f64, Ix1>(&variances)?);
     per_row(py, means.len(), |out| sparse::average_log_odds(means, variances, exact, out))
+}
+
+/// The missed signal's variances, from the rows' kernel values against the anchors.
+#[pyfunction]
+pub fn missed_variances<'py>(
+    py: Python<'py>,
+    values: Predictors,
+    explained: &Gaussian,
+    size: f64,
+    power: f64,
+) -> PyResult<Floats<'py>> {
+    let values = values.table()?;
+    per_row(py, values.rows(), |out| Fading { size, power }.variances(&explained.0, &values, out))
 }
 
 /// The transpose of the listed rows and columns of X.
@@ -176,32 +193,46 @@ impl Kernel {
         x: Predictors,
     ) -> PyResult<Floats<'py>> {
         let (vectors, x) = (vectors.table()?, x.table()?);
-        per_row(py, x.rows(), |means| self.0.predict(&vectors, &weights.0, &x, [means, &mut []]))
+        let kept = (&vectors, &*weights.0);
+        per_row(py, x.rows(), |means| self.0.predict(kept, None, 0.0, &x, [means, &mut []]))
     }
 
-    /// Its mean and its variance.
+    /// Its mean, and its variance plus the missed signal's and `added`.
     fn moments<'py>(
         &self,
         py: Python<'py>,
         vectors: Predictors,
         weights: &Gaussian,
         x: Predictors,
+        missed: Option<Anchored>,
+        added: f64,
     ) -> PyResult<[Floats<'py>; 2]> {
         let (vectors, x) = (vectors.table()?, x.table()?);
-        filled(py, (x.rows(), 1), |outputs| self.0.predict(&vectors, &weights.0, &x, outputs))
+        let anchors = missed.as_ref().map(|missed| missed.0.table()).transpose()?;
+        let missed = anchors.as_ref().zip(missed.as_ref()).map(|(anchors, missed)| {
+            ((anchors, &*missed.1.get().0), Fading { size: missed.2, power: missed.3 })
+        });
+        let kept = (&vectors, &*weights.0);
+        filled(py, (x.rows(), 1), |outputs| self.0.predict(kept, missed, added, &x, outputs))
     }
 
-    /// The transpose of V, and r, where V Vᵀ + diag(r) is the kernel among the rows.
-    fn factor<'py>(
+    /// The covariance of a signal with these variances, and the kernel as its correlation.
+    fn joint<'py>(&self, py: Python<'py>, x: Predictors, variances: Array) -> PyResult<Grid<'py>> {
+        let (x, variances) = (x.table()?, slice::<f64, Ix1>(&variances)?);
+        grid(py, (x.rows(), x.rows()), |out| self.0.joint(&x, variances, out))
+    }
+
+    /// The transpose of U, and s, where U Uᵀ + diag(s²) is that covariance.
+    fn root<'py>(
         &self,
         py: Python<'py>,
         x: Predictors,
-        importance: Array,
+        variances: Array,
     ) -> PyResult<(Grid<'py>, Floats<'py>)> {
-        let (x, importance) = (x.table()?, slice::<f64, Ix1>(&importance)?);
-        let (factor, rest) = detached(py, || self.0.factor(&x, importance))?;
-        let shape = (factor.ncols(), factor.nrows());
-        Ok((Vec::from(factor.data).into_pyarray(py).reshape(shape)?, rest.into_pyarray(py)))
+        let (x, variances) = (x.table()?, slice::<f64, Ix1>(&variances)?);
+        let (root, rest) = detached(py, || self.0.root(&x, variances))?;
+        let shape = (root.ncols(), root.nrows());
+        Ok((Vec::from(root.data).into_pyarray(py).reshape(shape)?, rest.into_pyarray(py)))
     }
 
     fn to_state<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {

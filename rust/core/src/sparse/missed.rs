@@ -17,7 +17,8 @@ use super::kernel::{Formula, Kernel, Prepared};
 use super::likelihood::add_combination;
 use super::pivots::{LEAST_REMAINDER, Pivots};
 use super::solution::SparsePosterior;
-use crate::data::{Dataset, Spread};
+use crate::data::{Dataset, Spread, Table};
+use crate::kernels::{dispatch, map_pairs};
 use crate::linalg::{self, transposed};
 use crate::posterior::{Covariance, Gaussian};
 use crate::{Matrix, Result, Vector};
@@ -33,9 +34,38 @@ pub struct Missed {
     pub anchors: Vec<usize>,
     /// Weights for the anchors' kernels, whose sum has the variance 1 − u(x).
     pub explained: Gaussian,
+    pub fading: Fading,
+}
+
+#[derive(Clone, Copy)]
+pub struct Fading {
     /// τ²
     pub size: f64,
     pub power: f64,
+}
+
+impl Fading {
+    /// Adds τ²·uᵖ to each variance, given each 1 − u.
+    pub(super) fn add(self, variances: &mut [f64], explained: &[f64]) {
+        dispatch!(|simd| map_pairs(
+            simd,
+            variances,
+            explained,
+            #[inline(always)]
+            |variance, explained| {
+                let share = (explained.constant(1.0) - explained).max(explained.constant(1e-300));
+                variance + (share.ln() * self.power).exp() * self.size
+            }
+        ))
+    }
+
+    /// Writes τ²·uᵖ for rows whose kernel values against the anchors are given.
+    pub fn variances(self, explained: &Gaussian, values: &Table, out: &mut [f64]) -> Result<()> {
+        explained.predict_with_variance(values, [out, &mut []], |_, out, explained| {
+            out.fill(0.0);
+            self.add(out, explained);
+        })
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -78,8 +108,7 @@ impl Missed {
         Ok(Some(Self {
             explained: Gaussian::new(zeros.clone(), zeros, Covariance::Root { root }),
             anchors: pivots.rows,
-            size: size.min(noise.variance / typical.powf(power)),
-            power,
+            fading: Fading { size: size.min(noise.variance / typical.powf(power)), power },
         }))
     }
 }

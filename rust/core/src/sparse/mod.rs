@@ -24,7 +24,7 @@ mod width;
 pub use ard::Ard;
 pub use kernel::{Formula, Kernel};
 pub use machine::Machine;
-pub use missed::Missed;
+pub use missed::{Fading, Missed};
 pub use predict::average_log_odds;
 pub use sequential::Stopping;
 pub use solution::SparsePosterior;

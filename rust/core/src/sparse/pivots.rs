@@ -65,12 +65,31 @@ fn best_row(remainders: &[f64], importance: &[f64], tolerance: f64) -> Option<us
     best
 }
 
+/// For a signal with the given variances at the rows of x, and the kernel as its correlation.
 impl Kernel {
-    /// V and r for joint draws at the rows of x. The most important rows are served first.
-    pub fn factor(&self, x: &Table, importance: &[f64]) -> Result<(Matrix, Vec<f64>)> {
-        x.ensure_one_per_row("importance", importance.len())?;
+    /// Writes the covariance among the rows.
+    pub fn joint(&self, x: &Table, variances: &[f64], out: &mut [f64]) -> Result<()> {
+        x.ensure_one_per_row("variances", variances.len())?;
+        self.evaluate(x, x, out)?;
+        let deviations = Vec::from_iter(variances.iter().map(|variance| variance.sqrt()));
+        for (index, column) in out.chunks_exact_mut(x.rows().max(1)).enumerate() {
+            let own = deviations[index];
+            column.iter_mut().zip(&deviations).for_each(|(value, other)| *value *= own * other);
+            column[index] = variances[index];
+        }
+        Ok(())
+    }
+
+    /// U and s for draws, with U Uᵀ + diag(s²) as the covariance. The widest rows are served first.
+    pub fn root(&self, x: &Table, variances: &[f64]) -> Result<(Matrix, Vec<f64>)> {
+        x.ensure_one_per_row("variances", variances.len())?;
         let most = (MOST_NUMBERS / x.rows().max(1)).min(MOST_COLUMNS);
-        let found = Pivots::new(&Prepared::new(self, x)?, x, importance, LEAST_REMAINDER, most)?;
-        Ok((found.factor, found.remainders))
+        let Pivots { mut factor, remainders, .. } =
+            Pivots::new(&Prepared::new(self, x)?, x, variances, LEAST_REMAINDER, most)?;
+        linalg::scale_rows(&mut factor, &Vec::from_iter(variances.iter().map(|each| each.sqrt())));
+        Ok((
+            factor,
+            remainders.iter().zip(variances).map(|(rest, all)| (rest * all).sqrt()).collect(),
+        ))
     }
 }

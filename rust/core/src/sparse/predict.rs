@@ -1,12 +1,15 @@
 //! The mean and variance of η(x) = b + Σ βⱼk(x, zⱼ), for Gaussian b and β. A few rows at a time are
-//! taken from products to kernel values to results, so the values never leave the cache.
+//! taken from products to kernel values to results, so the values never leave the cache. The
+//! variance includes that of the signal which the kernels miss.
 
+use std::borrow::Cow;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use super::kernel::{Formula, Kernel, ensure_no_overflow};
+use super::missed::Fading;
 use crate::classify::{Link, Logit};
 use crate::data::{Block, Design, Pass, Table};
-use crate::kernels::{self, GRAIN, Panel, Shape, Upcoming, all_finite, dot};
+use crate::kernels::{self, GRAIN, Panel, Shape, Upcoming, add_scaled, all_finite, dot};
 use crate::linalg::{self, column_of};
 use crate::posterior::Gaussian;
 use crate::{Error, Matrix, Result, Vector, ensure, parallel};
@@ -14,39 +17,44 @@ use crate::{Error, Matrix, Result, Vector, ensure, parallel};
 /// A block's kernel values should number about this many, to stay in the first-level cache.
 const VALUES_AT_ONCE: usize = 4096;
 
+/// Some vectors, and the Gaussian over their kernels' weights.
+pub type Sum<'a> = (&'a Table<'a>, &'a Gaussian);
+
 impl Kernel {
-    /// `variances` may be empty, if they are not wanted.
+    /// `variances` may be empty, if they are not wanted. `missed` has the anchors as its vectors.
     pub fn predict(
         &self,
-        vectors: &Table,
-        weights: &Gaussian,
+        kept: Sum,
+        missed: Option<(Sum, Fading)>,
+        added_variance: f64,
         x: &Table,
         [means, variances]: [&mut [f64]; 2],
     ) -> Result<()> {
         x.ensure_columns(self.origin.len())?;
-        vectors.ensure_columns(self.origin.len())?;
-        let (design, count) = (Design::about(x, false, self.origin.as_slice()), vectors.rows());
-        let (basis, mean) = (Basis::new(self, vectors, &design, weights)?, weights.mean());
-        let root = match variances.is_empty() {
-            true => None,
-            false => weights.root_about(&vec![0.0; count])?,
-        };
-        let shape = root.as_deref().map_or(Shape::Full, shape_of);
+        let (design, mean) = (Design::about(x, false, self.origin.as_slice()), kept.1.mean());
+        let open = |sum| Basis::new(self, sum, &design, !variances.is_empty());
+        let kept = open(kept)?;
+        let missed = missed.map(|(sum, fading)| open(sum).map(|it| (it, fading))).transpose()?;
+        let count = missed.iter().fold(mean.len(), |most, it| most.max(it.0.constants.len()));
         let block_rows = (VALUES_AT_ONCE / count.max(x.columns())).clamp(2 * GRAIN, 256);
         let pass = Pass::linear(&design, count).with_block_rows(block_rows / GRAIN * GRAIN);
-        let pass = pass.repeated(1 + root.as_ref().map_or(0, |_| count / 64));
-        let (finite, nothing) = (AtomicBool::new(true), Upcoming::default());
+        let pass = pass.repeated(1 + kept.root.as_ref().map_or(0, |_| count / 64));
+        let (finite, squared) = (AtomicBool::new(true), self.multipliers.map(|each| each * each));
         pass.map_rows(
             [means, variances],
-            |block, [means, variances], [values, out]: &mut [Panel; 2]| {
-                let is_usable = basis.evaluate(block, values, out);
-                kernels::combine(values, mean.as_slice(), out, &nothing);
-                means.copy_from_slice(out.values(0));
-                if let Some(root) = &root {
-                    kernels::squared_norms(values, root.as_slice(), shape, out, &nothing);
-                    variances.copy_from_slice(out.values(0));
+            |block, [means, variances], [lengths, values, out]: &mut [Panel; 3]| {
+                block.weighted_squares(squared.as_slice(), lengths);
+                variances.fill(added_variance);
+                if let Some((anchors, fading)) = &missed {
+                    anchors.evaluate(block, lengths, values);
+                    fading.add(variances, anchors.variances(values, out));
                 }
-                if !(is_usable && all_finite(means) && all_finite(variances)) {
+                kept.evaluate(block, lengths, values);
+                add_scaled(variances, 1.0, kept.variances(values, out));
+                kernels::combine(values, mean.as_slice(), out, &Upcoming::default());
+                means.copy_from_slice(out.values(0));
+                // A kernel's values need not show that a row is not finite, but its length does.
+                if !(all_finite(lengths.values(0)) && all_finite(means) && all_finite(variances)) {
                     finite.store(false, Relaxed);
                 }
             },
@@ -56,18 +64,25 @@ impl Kernel {
 }
 
 /// The vectors, as they meet rows that are read about a design's origin.
-struct Basis {
+struct Basis<'a> {
     formula: Formula,
     /// 1 if there is an intercept, whose column of ones comes first, and otherwise 0.
     first: usize,
     coefficients: Matrix,
-    squared_multipliers: Vector,
     /// Each vector's squared length if the kernel is radial, and else what its products lack.
     constants: Vec<f64>,
+    /// Of the weights' covariance, if variances are wanted.
+    root: Option<(Shape, Cow<'a, Matrix>)>,
 }
 
-impl Basis {
-    fn new(kernel: &Kernel, vectors: &Table, design: &Design, weights: &Gaussian) -> Result<Self> {
+impl<'a> Basis<'a> {
+    fn new(
+        kernel: &Kernel,
+        (vectors, weights): Sum<'a>,
+        design: &Design,
+        varies: bool,
+    ) -> Result<Self> {
+        vectors.ensure_columns(kernel.origin.len())?;
         let (Kernel { formula, origin, multipliers }, count) = (kernel, vectors.rows());
         let first = weights.parameters().wrapping_sub(count);
         ensure!(first <= 1, "the model has {count} vectors, but another number of weights");
@@ -79,19 +94,18 @@ impl Basis {
         let constant = |point| dot(point, if is_radial { point } else { shift.as_slice() });
         let constants = (0..count).map(|index| constant(column_of(&points, index))).collect();
         linalg::scale_rows(&mut points, multipliers.as_slice());
+        let root = if varies { weights.root_about(&vec![0.0; count])? } else { None };
         Ok(Self {
             formula: *formula,
             first,
             coefficients: points.insert_columns(0, first, 0.0),
-            squared_multipliers: multipliers.component_mul(multipliers),
             constants,
+            root: root.map(|root| (shape_of(&root), root)),
         })
     }
 
-    /// Returns whether the rows are finite, since a kernel's values need not show it.
-    fn evaluate(&self, block: &Block, values: &mut Panel, lengths: &mut Panel) -> bool {
+    fn evaluate(&self, block: &Block, lengths: &Panel, values: &mut Panel) {
         block.multiply(self.coefficients.as_slice(), values);
-        block.weighted_squares(self.squared_multipliers.as_slice(), lengths);
         (0..self.first).for_each(|ones| values.column_mut(ones).fill(1.0));
         for (index, &constant) in self.constants.iter().enumerate() {
             let products = values.values_mut(self.first + index);
@@ -100,7 +114,13 @@ impl Basis {
             }
             self.formula.apply(products, lengths.values(0), constant);
         }
-        all_finite(lengths.values(0))
+    }
+
+    /// Empty if they are not wanted.
+    fn variances<'b>(&self, values: &Panel, out: &'b mut Panel) -> &'b [f64] {
+        let Some((shape, root)) = &self.root else { return &[] };
+        kernels::squared_norms(values, root.as_slice(), *shape, out, &Upcoming::default());
+        out.values(0)
     }
 }
 
