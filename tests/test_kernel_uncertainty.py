@@ -49,6 +49,11 @@ def test_intervals_cover_a_process_where_rows_are_scarce(place):
     assert np.all(study.coverage_of_process(place, repetitions=25) >= 0.85)
 
 
+def test_intervals_far_away_allow_for_an_intercept_that_has_strayed():
+    ours, with_the_targets_sd = study.coverage_far_away(repetitions=25)
+    assert with_the_targets_sd < 0.9 < 0.95 < ours
+
+
 @pytest.mark.parametrize("reach", [10, 1000])
 def test_a_flat_stretch_of_rows_is_no_gap(reach):
     """No vector is kept there, and the longer stretch needs more anchors than there are."""

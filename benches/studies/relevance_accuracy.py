@@ -49,6 +49,11 @@ def table() -> list[list[str]]:
             ]
             for place in PLACES
         ),
+        [
+            "sin 2x, far from the rows",
+            "coverage",
+            *map("{}{:.1%}".format, ["", "with y's own sd: "], coverage_far_away(100)),
+        ],
         *(
             [name, "log loss", *map("{}{:.3f}".format, ["", "logistic regression: "], losses(name))]
             for name in SEPARATED
@@ -129,6 +134,18 @@ def coverage_of_process(place: str, repetitions: int) -> Array:
         ]
         covered.append([(ends[:, 0] < truth) & (truth < ends[:, 1]) for ends, truth in pairs])
     return np.asarray(np.mean(np.array(covered)[..., 100:], axis=(0, 2)))
+
+
+def coverage_far_away(repetitions: int) -> Array:
+    """Of new rows out of every kernel's reach: by our intervals, and by ones with y's own sd."""
+    rng, covered = np.random.default_rng(0), []
+    for _ in range(repetitions):
+        X = np.append(rng.normal(size=100), rng.uniform(10, 20, 100))[:, None]
+        y = rng.normal(np.sin(2 * X[:, 0]), 0.1)
+        model = bf.RelevanceVectorRegressor().fit(X[:100], y[:100])
+        mean, std = model.predict(X[100:], return_std=True)
+        covered.append([np.abs(y[100:] - mean) < 1.96 * each for each in (std, y[:100].std())])
+    return np.asarray(np.mean(covered, axis=(0, 2)))
 
 
 def five_kernels(rng: np.random.Generator, rows: int, columns: int) -> tuple[Array, Array]:
