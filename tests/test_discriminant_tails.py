@@ -122,9 +122,12 @@ def test_a_model_that_was_saved_without_fourth_moments_stays_gaussian():
 
 
 @each_kind
-@pytest.mark.parametrize(("columns", "df"), [(1, np.inf), (2, 3), (6, np.inf), (6, 3)])
-def test_intervals_equal_those_of_whole_draws(covariance, columns, df):
-    X, y, _ = population(np.random.default_rng(1), 90, columns, covariance, df)
+@pytest.mark.parametrize(
+    ("rows", "columns", "df"),
+    [(90, 1, np.inf), (90, 2, 3), (90, 6, np.inf), (90, 6, 3), (8, 2, np.inf), (15, 5, np.inf)],
+)
+def test_intervals_equal_those_of_whole_draws(covariance, rows, columns, df):
+    X, y, _ = population(np.random.default_rng(1), rows, columns, covariance, df)
     model = Discriminant(covariance=covariance).fit(X, y)
     twin = reference.BayesianDiscriminantAnalysis(covariance=covariance).fit(X, y)
     slack = SIGMAS * np.sqrt(0.1 * 0.9 * (1 / 2048 + 1 / 8000))
