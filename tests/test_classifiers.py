@@ -87,9 +87,9 @@ def test_a_learned_prior_settles_on_a_single_event(shape):
     X, y = classification(*shape)[0], np.arange(shape[0]) == 1
     model = bf.BayesianLogisticRegression(prior_precision="evidence").fit(X, y)
     assert model.n_iter_ < 100
-    # The bound is all but flat here, and the search stops short of its highest point.
+    # The bound is all but flat here, so joint steps alone would stop short of its highest point.
     weakest = bf.BayesianLogisticRegression(prior_precision=0.0016 * X.var(axis=0)).fit(X, y)
-    assert model.elbo_ > weakest.elbo_ - 1
+    assert model.elbo_ > weakest.elbo_ - 0.01
 
 
 @pytest.mark.parametrize("name", NAMES)
