@@ -27,7 +27,8 @@ class BayesianLogisticRegression(LinkClassifier):
     tol : float, default 1e-5
         The Hessian is taken once a Newton step would change no linear predictor by more than this
         through any column. That step is then made too, so the mode is good to about tol². A
-        variational fit stops at steps of 100·tol posterior sds a parameter.
+        variational fit stops at steps of 100·tol posterior sds a parameter, or of about tol with
+        two classes and 75 parameters or more.
     max_iter : int, default 200
     random_state : int, numpy.random.Generator or None
         Fixes the draws.

@@ -19,6 +19,8 @@ const SMALL_VARIANCE: f64 = 0.1;
 const MOST_PRIOR_UPDATES: usize = 100;
 /// From this price in gradients on, it pays to spare Hessians with [`Sites`].
 const DEAR_HESSIAN: f64 = 4.0;
+/// A dense Hessian can be that dear from this many parameters on.
+const MANY_PARAMETERS: usize = 75;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Method {
@@ -163,17 +165,24 @@ impl Solver<'_> {
     ) -> Result<Option<Sites<'b, R>>> {
         let Self { model, dimension, most_iterations, .. } = *self;
         let [hessian, gradient] = model.work();
-        let Some(cases) = model.source.in_memory().filter(|_| hessian > DEAR_HESSIAN * gradient)
-        else {
-            return Ok(None);
-        };
+        let pays = self.has_several_paths() && hessian > DEAR_HESSIAN * gradient;
+        let Some(cases) = model.source.in_memory().filter(|_| pays) else { return Ok(None) };
         let likelihood = Likelihood::new(cases, model.reading.design(&cases)?);
-        let tolerance = self.variational_tolerance();
+        // The general iteration's last step is several times shorter than the way that is left.
+        // The climbs leave less to slow directions, so a longer step means about the same error.
+        let tolerance = 5.0 * self.variational_tolerance();
         Ok(Some(Sites { likelihood, prior, learns, dimension, tolerance, most_iterations }))
     }
 
+    /// Whether the steps can depend on how the rows are held, split or weighted. This must not.
+    fn has_several_paths(&self) -> bool {
+        self.model.predictors() == 1 && self.dimension >= MANY_PARAMETERS
+    }
+
+    /// Fits that take the same steps agree wherever they stop. Others agree only near the optimum.
     fn variational_tolerance(&self) -> f64 {
-        100.0 * self.tolerance * (self.model.parameters() as f64).sqrt()
+        let slack = if self.has_several_paths() { 1.0 } else { 100.0 };
+        slack * self.tolerance * (self.model.parameters() as f64).sqrt()
     }
 
     /// Whether a Laplace fit is only the start of a variational one.

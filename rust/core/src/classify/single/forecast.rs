@@ -70,6 +70,17 @@ pub struct Trial {
     curvatures: Vec<f64>,
 }
 
+/// Where a climb ended.
+pub struct Summit {
+    pub mean: Vector,
+    pub curvatures: Vec<f64>,
+    pub multiplier: f64,
+    /// The forecast gain in the bound.
+    pub rise: f64,
+    /// Whether it is the top, and not just as far as the climb got.
+    pub is_top: bool,
+}
+
 impl<'a, R: Response> Forecast<'a, R> {
     pub fn new(
         likelihood: &'a Likelihood<'a, R>,
@@ -111,14 +122,15 @@ impl<'a, R: Response> Forecast<'a, R> {
         (dot(&whitened, &whitened) + 0.5 * (squares.sqrt() + sum).powi(2) + learned).sqrt()
     }
 
-    /// The mean, the rows' curvatures and the prior's multiplier, near the top.
-    pub fn climb(&self, mut here: Trial, tolerance: f64) -> Result<(Vector, Vec<f64>, f64)> {
+    pub fn climb(&self, mut here: Trial, tolerance: f64) -> Result<Summit> {
+        let (foot, mut is_top) = (here.value, false);
         let (mut secants, mut enough) = (Secants::default(), None);
         let less = |one: &[f64], other: &[f64]| one.iter().zip(other).map(|(a, b)| a - b).collect();
         for _ in 0..MOST_STEPS {
             let step = self.step(&here, &secants);
             let distance = dot(&step, &here.gradient).max(0.0).sqrt();
-            if distance <= *enough.get_or_insert((TRUSTED * distance).max(0.1 * tolerance)) {
+            is_top = distance <= *enough.get_or_insert((TRUSTED * distance).max(0.1 * tolerance));
+            if is_top {
                 break;
             }
             let Some(next) = self.search(&here, &step)? else { break };
@@ -127,7 +139,8 @@ impl<'a, R: Response> Forecast<'a, R> {
         }
         let multiplier = self.anchor.multiplier * here.point[here.point.len() - 1].exp();
         here.point.truncate(self.anchor.mean.len());
-        Ok((here.point.into(), here.curvatures, multiplier))
+        let Trial { point, value, curvatures, .. } = here;
+        Ok(Summit { mean: point.into(), curvatures, multiplier, rise: value - foot, is_top })
     }
 
     /// The quasi-Newton step, from a guess at the curvature that is scaled to the latest secant.

@@ -3,9 +3,10 @@
 //! At the optimum H = P + XᵀWX for one weight Wᵢ a row, and the bound needs H only through the
 //! variances vᵢ = xᵢᵀH⁻¹xᵢ. So after each exact look at them, the bound is maximised under a
 //! [`Forecast`] of how they follow W, for the price of a few gradients. The forecast is exact to
-//! first order, so it changes the path and not the answer.
+//! first order, so it changes the path and not the answer. The last step needs no look at
+//! the variances, since the earlier ones show what share of the distance a step leaves.
 
-use super::forecast::{Anchor, Forecast};
+use super::forecast::{Anchor, Forecast, Summit};
 use super::{Likelihood, Response};
 use crate::classify::prior::Prior;
 use crate::classify::solver::Solved;
@@ -18,6 +19,8 @@ const SOUND_PIVOT: f64 = 1e-8;
 /// that, the general iteration does better.
 const SLOW: f64 = 0.5;
 const CLEAR_RISE: f64 = 0.1;
+/// A step is not counted on to leave less than this share, however well the last one did.
+const FAST: f64 = 0.02;
 
 pub struct Sites<'a, R> {
     pub likelihood: Likelihood<'a, R>,
@@ -65,8 +68,15 @@ impl<R: Response> Sites<'_, R> {
             });
             let mut next = None;
             if !converged && gains && steps < self.most_iterations {
-                let (mean, curvatures, multiplier) = forecast.climb(start, *tolerance)?;
-                next = self.look(mean, curvatures, multiplier)?;
+                let summit = forecast.climb(start, *tolerance)?;
+                let share = previous.as_ref().map(|(_, farther)| (distance / farther).max(FAST));
+                if summit.is_top && share.is_some_and(|share| share * distance <= *tolerance) {
+                    let last = self.finish(summit, bound, earlier + steps + 1)?;
+                    return Ok(
+                        last.unwrap_or_else(|| anchor.into_fit(bound, earlier + steps, false))
+                    );
+                }
+                next = self.look(summit.mean, summit.curvatures, summit.multiplier)?;
             }
             let fit = anchor.into_fit(bound, earlier + steps, converged);
             let Some(next) = next else {
@@ -77,10 +87,29 @@ impl<R: Response> Sites<'_, R> {
         }
     }
 
-    fn look(&self, mean: Vector, curvatures: Vec<f64>, multiplier: f64) -> Result<Option<Anchor>> {
-        let mut precision = self.likelihood.weighted_gram(&curvatures)?;
+    /// The fit at the top of a climb that began at this `bound`.
+    fn finish(&self, summit: Summit, bound: f64, iterations: usize) -> Result<Option<Solved>> {
+        let Summit { mean, curvatures, multiplier, rise, .. } = summit;
+        Ok(self.factor(&curvatures, multiplier)?.map(|lower| Solved {
+            mean,
+            lower,
+            curvatures: Some(curvatures),
+            log_evidence: bound + rise,
+            variational: true,
+            multiplier,
+            iterations,
+            converged: true,
+        }))
+    }
+
+    fn factor(&self, curvatures: &[f64], multiplier: f64) -> Result<Option<Matrix>> {
+        let mut precision = self.likelihood.weighted_gram(curvatures)?;
         self.prior.times(multiplier).add_precision(&mut precision)?;
-        let lower = linalg::sound_cholesky(precision, SOUND_PIVOT)?;
+        linalg::sound_cholesky(precision, SOUND_PIVOT)
+    }
+
+    fn look(&self, mean: Vector, curvatures: Vec<f64>, multiplier: f64) -> Result<Option<Anchor>> {
+        let lower = self.factor(&curvatures, multiplier)?;
         lower.map(|lower| self.anchor(mean, curvatures, multiplier, lower)).transpose()
     }
 
