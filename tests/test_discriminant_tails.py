@@ -124,15 +124,19 @@ def test_a_model_that_was_saved_without_fourth_moments_stays_gaussian():
 @each_kind
 @pytest.mark.parametrize(
     ("rows", "columns", "df"),
-    [(90, 1, np.inf), (90, 2, 3), (90, 6, np.inf), (90, 6, 3), (8, 2, np.inf), (15, 5, np.inf)],
+    [(90, 1, np.inf), (90, 2, 3), (90, 6, np.inf), (90, 6, 3), (8, 2, np.inf), (200, 12, np.inf)],
 )
 def test_intervals_equal_those_of_whole_draws(covariance, rows, columns, df):
     X, y, _ = population(np.random.default_rng(1), rows, columns, covariance, df)
+    # Between classes of one size and shape, errors in the covariances' volumes would cancel.
+    kept = (y == 0) | (np.arange(rows) < 40)
+    X, y = np.where(y[:, None] == 0, X, X[:, ::-1])[kept], y[kept]
     model = Discriminant(covariance=covariance).fit(X, y)
     twin = reference.BayesianDiscriminantAnalysis(covariance=covariance).fit(X, y)
     slack = SIGMAS * np.sqrt(0.1 * 0.9 * (1 / 2048 + 1 / 8000))
-    inner, outer = (twin.predict_interval(X[:8], 0.8 + 2 * by, 8000) for by in (-slack, slack))
-    ends = model.predict_interval(X[:8], 0.8)
+    new = X[:8] * np.linspace(0, 1, 8)[:, None]
+    inner, outer = (twin.predict_interval(new, 0.8 + 2 * by, 8000) for by in (-slack, slack))
+    ends = model.predict_interval(new, 0.8)
     assert (np.minimum(inner, outer) <= ends).all()
     assert (ends <= np.maximum(inner, outer)).all()
 

@@ -199,12 +199,13 @@ def test_labels_follow_the_averaged_probabilities(form, rows, columns, classes, 
         assert np.any(model.predict(new) != model.predict_proba(new, "plugin").argmax(axis=1))
 
 
-def test_labels_follow_the_probabilities_along_a_boundary_that_a_rare_class_bends():
+@pytest.mark.parametrize(("classes", "signal"), [(3, 1), (10, 0)])
+def test_labels_follow_the_probabilities_at_a_boundary_that_a_rare_class_bends(classes, signal):
     rng = np.random.default_rng(0)
-    y = np.repeat([0, 1, 2], [400, 6, 400])
-    X = rng.normal(size=(len(y), 3)) + np.eye(3)[y]
+    y = np.repeat(np.arange(classes), [6, *[300] * (classes - 1)])
+    X = rng.normal(size=(len(y), 3)) + signal * np.eye(3)[y % 3]
     model = bf.BayesianLogisticRegression().fit(X, y)
-    new = 2 * rng.normal(size=(20_000, 3)) + [-2, 4, -2]
+    new = 2 * rng.normal(size=(10_000, 3)) + model.coef_[0] * 4 / np.linalg.norm(model.coef_[0])
     expected = model.predict_proba(new).argmax(axis=1)
     assert np.sum(expected != model.predict_proba(new, "plugin").argmax(axis=1)) > 100
     assert_array_equal(model.predict(new), expected)

@@ -146,3 +146,26 @@ fn sure_place(spread: &BlockLogits, row: usize) -> Option<usize> {
     }
     (sum + greatest < 0.9).then_some(place)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Matrix;
+    use crate::classify::softmax::pairs;
+
+    /// Class 0 leads nine others by 0.3, and only the logit of `uncertain` varies, with variance 1.
+    fn sure_beside(uncertain: usize) -> Option<usize> {
+        let varies =
+            Vec::from_iter(pairs(10).map(|(k, l)| f64::from(k == uncertain || l == uncertain)));
+        let mut spread = BlockLogits::default();
+        spread.means = Panel::from_matrix(&Matrix::from_fn(1, 10, |_, k| 0.3 * f64::from(k == 0)));
+        spread.variances = Panel::from_matrix(&Matrix::from_row_slice(1, varies.len(), &varies));
+        sure_place(&spread, 0)
+    }
+
+    #[test]
+    fn uncertainty_favours_a_class_among_many() {
+        assert_eq!(sure_beside(0), Some(0));
+        assert_eq!(sure_beside(1), None);
+    }
+}
