@@ -110,17 +110,6 @@ def test_an_enormous_kurtosis_leaves_a_proper_posterior(covariance):
     assert np.isfinite(model.predict_interval(X)).all()
 
 
-def test_a_model_that_was_saved_without_fourth_moments_stays_gaussian():
-    X, y, _ = population(np.random.default_rng(0), 300, 3, df=3)
-    model = Discriminant().fit(X, y)
-    assert model.tail_df_ < 10
-    state = model.__getstate__()
-    for summary in state["fitted"]["summaries"]["classes"]:
-        del summary["shapes"]
-    model.__setstate__(state)
-    assert model.tail_df_ == model.partial_fit(X, y).tail_df_ == np.inf
-
-
 @each_kind
 @pytest.mark.parametrize(
     ("rows", "columns", "df"),

@@ -10,6 +10,7 @@ mod fit;
 mod learning;
 mod model;
 mod newton;
+mod precision_search;
 mod prior;
 mod question;
 mod recursive;

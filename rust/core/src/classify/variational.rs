@@ -23,8 +23,6 @@ const DAMPING: f64 = 0.8;
 /// Steps remembered, as far as they fit in this many numbers.
 const HISTORY: usize = 8;
 const HISTORY_NUMBERS: usize = 30_000_000;
-/// Enough to cross the whole range of a learned precision, and then to close in.
-const MOST_PRECISIONS: usize = 40;
 
 pub struct Variational<'a> {
     pub model: &'a Model<'a>,
@@ -39,12 +37,12 @@ pub struct Variational<'a> {
     pub most_iterations: usize,
 }
 
-struct Iterate {
-    fit: Solved,
+pub(super) struct Iterate {
+    pub fit: Solved,
     /// What the steps should raise: the bound, less any penalty on a learned precision.
     merit: f64,
     /// The natural parameters, and the full step from them, as [`pack`] lays them out.
-    natural: Vector,
+    pub natural: Vector,
     step: Vector,
     /// The step in coordinates where its length is the distance that it moves q.
     whitened_step: Vector,
@@ -102,7 +100,7 @@ impl Variational<'_> {
     }
 
     /// The last iterate, whose fit counts the steps taken here.
-    fn climb(&self, natural: Vector) -> Result<Option<Iterate>> {
+    pub(super) fn climb(&self, natural: Vector) -> Result<Option<Iterate>> {
         let Some(mut here) = self.visit(natural)? else { return Ok(None) };
         let mut history = VecDeque::new();
         let remembered = (HISTORY_NUMBERS / (2 * here.step.len())).clamp(2, HISTORY);
@@ -121,56 +119,6 @@ impl Variational<'_> {
         }
         (here.fit.iterations, here.fit.converged) = (steps, here.whitened_step.norm() <= enough);
         Ok(Some(here))
-    }
-
-    /// Where the bound is flat or convex in a learned precision, joint steps stall far from the top.
-    /// This fits q at one precision after another, in strides until the precision's own update
-    /// changes sign, and then by secants within that bracket.
-    fn search_precision(&self, mut here: Iterate) -> Result<Solved> {
-        let fixed = Variational { learns: false, order: Vec::new(), ..*self };
-        let (mut logarithm, mut previous) = (here.fit.multiplier.ln(), None::<(f64, f64)>);
-        let (mut below, mut above) = (f64::NEG_INFINITY, f64::INFINITY);
-        // How the natural parameters follow the logarithm, which gives each fit a close start.
-        let mut drift = Vector::zeros(here.natural.len());
-        for _ in 0..MOST_PRECISIONS {
-            let last = drift.len() - 1;
-            let from = |mut natural: Vector| {
-                natural[last] = logarithm;
-                Result::Ok(fixed.climb(natural)?.filter(|next| next.fit.converged))
-            };
-            let mut next = from(&here.natural + &drift * (logarithm - here.natural[last]))?;
-            if next.is_none() {
-                // The drift can overshoot to a precision that is not positive.
-                next = from(here.natural.clone())?;
-            }
-            let Some(mut next) = next else { break };
-            next.fit.iterations += here.fit.iterations + 1;
-            if previous.is_some() {
-                drift = (&next.natural - &here.natural) / (logarithm - here.natural[last]);
-            }
-            here = next;
-            let Solved { mean, multiplier, .. } = &here.fit;
-            let prior = self.prior.times(*multiplier);
-            let trace = prior.trace(&here.fit.root()?)?;
-            let rise = learning::update(&prior, *multiplier, mean, trace).step;
-            *(if rise > 0.0 { &mut below } else { &mut above }) = logarithm;
-            // The first stride is short, since the joint steps often stall beside the top.
-            let longest = if previous.is_some() { 3.0 } else { 0.5 };
-            let stretch = previous
-                .replace((logarithm, rise))
-                .map(|(there, earlier)| (logarithm - there) / (earlier - rise))
-                .filter(|&stretch| stretch > 0.0);
-            let stride = stretch
-                .map_or(longest * rise.signum(), |stretch| stretch * rise)
-                .clamp(-longest, longest);
-            let target = (logarithm + stride).max(LEAST_MULTIPLIER.ln());
-            if rise == 0.0 || (target - logarithm).abs().min(above - below) <= self.tolerance {
-                return Ok(here.fit);
-            }
-            logarithm =
-                if below < target && target < above { target } else { below.midpoint(above) };
-        }
-        Ok(Solved { converged: false, ..here.fit })
     }
 
     fn natural_start(&self) -> Result<Vector> {
@@ -230,7 +178,7 @@ impl Variational<'_> {
             + 0.5 * (mean.len() as f64 - trace)
             + prior.log_normalisers(&lower);
         let (mut change, gradient) = (sums.hessian - curvature, Vector::from_vec(sums.gradients));
-        change.fill_upper_triangle_with_lower_triangle();
+        linalg::mirror_lower(&mut change);
 
         let update = self.learns.then(|| learning::update(&prior, multiplier, &mean, trace));
         let Update { step: rise, effective, penalty } = update.unwrap_or_default();
