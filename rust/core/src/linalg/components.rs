@@ -15,6 +15,7 @@ const MOST_STEPS: usize = 30;
 pub fn eigenvalues_and_components(symmetric: &Matrix, vector: &Vector) -> Result<(Vector, Vector)> {
     let size = vector.len();
     let [unit, length] = [symmetric.diagonal().amax(), vector.amax()].map(|x| x.max(1e-300));
+    parallel::check_interrupt()?;
     let bordered = Matrix::from_fn(size + 1, size + 1, |row, column| match (row, column) {
         (0, _) => 0.0,
         (_, 0) => vector[row - 1] / length,

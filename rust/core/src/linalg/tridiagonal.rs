@@ -14,7 +14,12 @@ const BAND: usize = 8;
 pub fn tridiagonal(symmetric: Matrix) -> Result<Vec<(f64, f64)>> {
     let (size, mut entries, mut left) = (symmetric.nrows(), Vec::new(), 0.0);
     let padded = size.next_multiple_of(BAND);
-    let mut panel = Panel::from_matrix(&symmetric.resize_horizontally(padded, 0.0));
+    let mut panel = Panel::zeros(size, padded);
+    for column in 0..size {
+        panel.values_mut(column).copy_from_slice(super::column_of(&symmetric, column));
+        parallel::check_interrupt()?;
+    }
+    drop(symmetric);
     let [mut v, mut w, mut next, mut product] = [(); 4].map(|()| vec![0.0; padded]);
     for step in 0..size {
         // Each reflection is applied in the sweep that multiplies by the next.

@@ -64,6 +64,7 @@ impl Primal {
     /// The spectrum of columns whitened by the prior. Dependence must have been removed.
     pub fn spectrum(&self, prior: &GaussianPrior, data: &Description) -> Result<Spectrum> {
         let (rows, mut targets) = self.rows_about(prior.mean);
+        crate::parallel::check_interrupt()?;
         let (mut rows, mut residual) = (prior.precision.whiten(&rows)?, self.residual());
         let (flat, columns) = (prior.precision.flat_directions(), self.columns());
         if flat > 0 {
