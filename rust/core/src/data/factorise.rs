@@ -72,8 +72,9 @@ fn cross_products(design: &Design, weights: &Weights) -> Result<Matrix> {
 fn ensure_no_underflow(gram: &Matrix, design: &Design) -> Result<()> {
     for index in usize::from(design.ones)..design.width() {
         let column = index - usize::from(design.ones);
-        let products = (0..gram.nrows()).map(|other| gram[(other.max(index), other.min(index))]);
-        let holds = gram[(index, index)] > 1e-280 || products.into_iter().all(|each| each == 0.0);
+        let mut products =
+            (0..gram.nrows()).map(|other| gram[(other.max(index), other.min(index))]);
+        let holds = gram[(index, index)] > 1e-280 || products.all(|each| each == 0.0);
         ensure_squarable(holds, || design.describe(column))?;
     }
     Ok(())

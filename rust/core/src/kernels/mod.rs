@@ -17,7 +17,7 @@ mod prefetch;
 mod rotate;
 mod substitute;
 #[cfg(test)]
-mod tests;
+pub(crate) mod tests;
 mod transpose;
 mod vector;
 

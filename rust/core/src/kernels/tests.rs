@@ -10,7 +10,7 @@ use crate::Matrix;
 const ROWS: [usize; 8] = [1, 3, 8, 9, 31, 32, 33, 100];
 const COLUMNS: [usize; 11] = [1, 2, 3, 4, 5, 7, 8, 9, 13, 17, 131];
 
-fn random(rows: usize, columns: usize) -> Matrix {
+pub(crate) fn random(rows: usize, columns: usize) -> Matrix {
     let mut rng = ChaCha8Rng::seed_from_u64((rows * 1000 + columns) as u64);
     Matrix::from_fn(rows, columns, |_, _| rng.random_range(-1.0..1.0))
 }

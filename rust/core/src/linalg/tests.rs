@@ -1,16 +1,9 @@
 //! The blocked and threaded routines against nalgebra's plain ones, on either side of each switch.
 
-use rand::{RngExt, SeedableRng};
-use rand_chacha::ChaCha8Rng;
-
 use super::*;
+use crate::kernels::tests::random;
 
 const ORDERS: [usize; 6] = [1, 7, 17, 128, 150, 450];
-
-fn random(rows: usize, columns: usize) -> Matrix {
-    let mut rng = ChaCha8Rng::seed_from_u64((rows * 1000 + columns) as u64);
-    Matrix::from_fn(rows, columns, |_, _| rng.random_range(-1.0..1.0))
-}
 
 fn factor(order: usize) -> Matrix {
     cholesky(gram(&random(order, 2 * order + 3)).unwrap()).unwrap().unwrap()

@@ -144,7 +144,7 @@ impl<'a> Softmax<'a> {
         let size = if sums.grams.is_empty() { 0 } else { classes * width };
         let mut hessian = linalg::zeros(size, size);
         for ((later, earlier), mut gram) in pairs(classes).zip(sums.grams) {
-            gram.fill_upper_triangle_with_lower_triangle();
+            linalg::mirror_lower(&mut gram);
             let (one, other) = (order[later] * width, order[earlier] * width);
             for (corner, sign) in [
                 ((one, one), 1.0),
