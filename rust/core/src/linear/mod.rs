@@ -19,7 +19,7 @@ mod spectrum;
 mod summary;
 
 pub use description::Description;
-pub(crate) use distinct::distinct_among_repeats;
+pub(crate) use distinct::{distinct_among_repeats, merged_weights};
 pub use evidence::Update;
 pub(crate) use factor::Factor;
 pub use model::{LinearModel, Method, Settings};

@@ -1,7 +1,6 @@
 //! Relevance vector machines (Tipping, 2001): η(x) = b + Σ βⱼk(x, xⱼ), with βⱼ ~ N(0, 1/αⱼ). This is
 //! automatic relevance determination among the columns of the kernel matrix.
 
-use std::collections::HashSet;
 use std::f64::consts::{PI, TAU};
 
 use super::ard::{Ard, Problem, centres};
@@ -15,7 +14,7 @@ use super::toll::Toll;
 use crate::classify::{self, Cases, Family, Method, PriorChoice, WEAK_DEVIATION};
 use crate::data::{Dataset, SMALLEST, Spread, Table, ensure_squarable};
 use crate::kernels::{dispatch, dot};
-use crate::linear::{Description, distinct_among_repeats};
+use crate::linear::{Description, distinct_among_repeats, merged_weights};
 use crate::prior::{Hyperprior, PrecisionRoot};
 use crate::{Matrix, Result, Vector, ensure, ensure_room, linalg, parallel};
 
@@ -152,11 +151,9 @@ impl Machine<'_> {
         let (mut matrix, (weights, _)) = (self.kernel_matrix(data)?, weights_and_targets(data));
         let (size, weights) = (matrix.nrows(), weights.as_slice());
         // A row of no weight is not there, and a repeat offers no new kernel.
-        let mut seen = HashSet::new();
-        let is_new = |row: usize| weights[row] > 0.0 && seen.insert(data.x.fingerprint(row));
-        let offered = Vec::from_iter((0..size).map(is_new));
-        let standardise = |(column, &is_offered): (&mut [f64], &bool)| {
-            if !is_offered {
+        let offered = Vec::from(merged_weights(data).data);
+        let standardise = |(column, &weight): (&mut [f64], &f64)| {
+            if weight == 0.0 {
                 column.fill(0.0);
             }
             let spread = centre(column, weights, data.weights.total, self.intercept);

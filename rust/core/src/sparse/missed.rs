@@ -11,8 +11,6 @@
 //! miss no more than the noise. So p ≥ 1 is the least power that holds nine rows in ten, each left
 //! out in turn, to σ².
 
-use std::collections::HashMap;
-
 use super::kernel::{Formula, Kernel, Prepared};
 use super::likelihood::add_combination;
 use super::pivots::{LEAST_REMAINDER, Pivots};
@@ -20,6 +18,7 @@ use super::solution::SparsePosterior;
 use crate::data::{Dataset, Spread, Table};
 use crate::kernels::{dispatch, map_pairs};
 use crate::linalg::{self, transposed};
+use crate::linear::merged_weights;
 use crate::posterior::{Covariance, Gaussian};
 use crate::{Matrix, Result, Vector};
 
@@ -111,15 +110,6 @@ impl Missed {
             fading: Fading { size: size.min(noise.variance / typical.powf(power)), power },
         }))
     }
-}
-
-/// The first of some equal rows takes the weight of them all.
-fn merged_weights(data: &Dataset) -> Vector {
-    let (mut weights, mut firsts) = (Vector::zeros(data.x.rows()), HashMap::new());
-    for row in (0..data.x.rows()).filter(|&row| data.weights.get(row) > 0.0) {
-        weights[*firsts.entry(data.x.fingerprint(row)).or_insert(row)] += data.weights.get(row);
-    }
-    weights
 }
 
 /// τ², from the kept kernels' values.
