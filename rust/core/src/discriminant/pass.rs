@@ -6,7 +6,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::shape::{self, Shape, Shapes};
+use super::shape::{self, Shape};
 use super::summary::ClassSummary;
 use crate::data::{Block, Dataset, Design, OwnedRows, Pass, summarise_moments};
 use crate::kernels::{GRAIN, Moments, Powers, add_powers, add_scaled};
@@ -186,7 +186,8 @@ impl Sums {
         });
         let sums = self.moments.iter().zip(self.powers).skip(1);
         let shapes = sums.map(|(moments, powers)| Shape::from_sums(moments, powers, weight));
-        let shapes = shapes.collect::<Option<_>>().filter(|_| !data.x.is_sparse()).map(Shapes);
+        let shapes =
+            shapes.collect::<Option<_>>().filter(|_| !data.x.is_sparse()).unwrap_or_default();
         Ok(Some(ClassSummary { weight, columns, shapes, factor }))
     }
 }

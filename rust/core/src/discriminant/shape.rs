@@ -1,12 +1,11 @@
 //! A column's skewness E z³ and kurtosis E z⁴, with z = (x − mean)/deviation. Both merge, and have
 //! no units to overflow.
 
+use super::summary::ClassSummary;
 use crate::data::{Dataset, Design, Pass, Spread};
-use crate::kernels::{Moments, Powers};
+use crate::kernels::{Moments, Powers, add_scaled};
 use crate::stored::{Array, Stored};
 use crate::{Matrix, Result};
-
-use super::summary::ClassSummary;
 
 /// Deviations whose fourth powers neither overflow nor vanish.
 const ORDINARY: std::ops::Range<f64> = 1e-60..1e60;
@@ -66,7 +65,7 @@ impl Shape {
 /// Gives shapes to each class that lacks them, by reading its stored entries about their means and
 /// in units of their ranges. Sparse rows come here, and dense ones of awkward sizes.
 pub fn complete(data: &Dataset, summaries: &mut [Option<ClassSummary>]) -> Result<()> {
-    let lacking = summaries.iter().map(|class| class.as_ref().filter(|c| c.shapes.is_none()));
+    let lacking = summaries.iter().map(|class| class.as_ref().filter(|c| c.shapes.is_empty()));
     let frames: Vec<_> = lacking.map(|class| class.map_or(Vec::new(), frame)).collect();
     if frames.iter().all(Vec::is_empty) {
         return Ok(());
@@ -85,12 +84,12 @@ pub fn complete(data: &Dataset, summaries: &mut [Option<ClassSummary>]) -> Resul
         },
         |total, partial| {
             for (total, partial) in total.iter_mut().zip(partial) {
-                crate::kernels::add_scaled(total.as_flattened_mut(), 1.0, partial.as_flattened());
+                add_scaled(total.as_flattened_mut(), 1.0, partial.as_flattened());
             }
         },
     )?;
     for ((summary, sums), frame) in summaries.iter_mut().zip(sums).zip(frames) {
-        let Some(ClassSummary { weight, shapes: shapes @ None, .. }) = summary else { continue };
+        let Some(ClassSummary { weight, shapes, .. }) = summary else { continue };
         let finish = |(mut sums, frame): ([f64; 5], [f64; 2])| {
             let zeros = *weight - sums[0];
             if zeros > 1e-11 * *weight {
@@ -98,7 +97,7 @@ pub fn complete(data: &Dataset, summaries: &mut [Option<ClassSummary>]) -> Resul
             }
             Shape::of([1, 2, 3, 4].map(|power| sums[power] / *weight))
         };
-        *shapes = Some(Shapes(sums.into_iter().zip(frame).map(finish).collect()));
+        shapes.extend(sums.into_iter().zip(frame).map(finish));
     }
     Ok(())
 }
@@ -115,10 +114,6 @@ fn add_value(sums: &mut [f64; 5], [mean, inverse]: [f64; 2], value: f64, mut ter
         term *= (value - mean) * inverse;
     }
 }
-
-/// One for each column.
-#[derive(Clone, serde::Serialize, serde::Deserialize)]
-pub struct Shapes(#[serde(with = "crate::stored")] pub Vec<Shape>);
 
 impl Stored for Vec<Shape> {
     fn to_array(&self) -> Result<Array> {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::shape::{Shape, Shapes};
+use super::shape::Shape;
 use crate::data::{ColumnSummary, Dataset, Spread};
 use crate::linear::Factor;
 use crate::stored::{Array, Shaped, Stored};
@@ -25,8 +25,9 @@ pub(super) struct ClassSummary {
     pub weight: f64,
     #[serde(with = "crate::stored")]
     pub columns: Vec<ColumnSummary>,
-    /// `None` until a pass has found them. A class without them is taken to be Gaussian.
-    pub shapes: Option<Shapes>,
+    /// Empty only while the pass has yet to find them.
+    #[serde(with = "crate::stored")]
+    pub shapes: Vec<Shape>,
     /// Its y is zero.
     pub factor: Option<Factor>,
 }
@@ -124,26 +125,20 @@ impl ClassSummary {
         other.add_columns_to(&mut columns, self.weight);
         let factors = self.factor.clone().zip(other.factor.as_ref());
         let factor = factors.map(|(own, other)| own.merged(other)).transpose()?;
-        let shapes = self.shaped().zip(other.shaped()).map(|(own, other)| {
-            let both = own.zip(other).zip(&columns);
-            Shapes(both.map(|(both, union)| Shape::merged(both.into(), union.spread)).collect())
-        });
+        let shapes = Vec::from_iter(columns.iter().enumerate().map(|(j, union)| {
+            let parts = [self, other].map(|of| (of.shapes[j], of.columns[j].spread, of.weight));
+            Shape::merged(parts, union.spread)
+        }));
         Ok(Self { weight: self.weight + other.weight, columns, shapes, factor })
-    }
-
-    fn shaped(&self) -> Option<impl Iterator<Item = (Shape, Spread, f64)>> {
-        let shapes = self.shapes.as_ref()?.0.iter().zip(&self.columns);
-        Some(shapes.map(|(shape, column)| (*shape, column.spread, self.weight)))
     }
 
     fn rearranged(&self, sources: &[Option<usize>]) -> Result<Self> {
         let zeros = ColumnSummary { two_valued: true, ..Default::default() };
-        let columns = sources.iter().map(|source| source.map_or(zeros, |at| self.columns[at]));
+        let pick = |at: usize| (self.columns[at], self.shapes[at]);
+        let (columns, shapes) =
+            sources.iter().map(|source| source.map_or((zeros, Shape::default()), pick)).unzip();
         let factor = self.factor.as_ref().map(|factor| factor.rearranged(sources)).transpose()?;
-        let shapes = self.shapes.as_ref().map(|Shapes(own)| {
-            Shapes(sources.iter().map(|at| at.map_or(Shape::default(), |at| own[at])).collect())
-        });
-        Ok(Self { weight: self.weight, columns: columns.collect(), shapes, factor })
+        Ok(Self { weight: self.weight, columns, shapes, factor })
     }
 }
 
@@ -180,7 +175,7 @@ impl Shaped for ClassSummaries {
     fn has_columns(&self, columns: usize) -> bool {
         let is_whole = |class: &ClassSummary| {
             class.columns.len() == columns
-                && class.shapes.iter().all(|Shapes(shapes)| shapes.len() == columns)
+                && class.shapes.len() == columns
                 && class
                     .factor
                     .as_ref()

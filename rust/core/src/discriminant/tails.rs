@@ -26,13 +26,12 @@ impl Tails {
         let (mut logs, mut cells, mut doubts) = (0.0, 0.0, Vector::zeros(columns.size()));
         for class in summaries.seen() {
             cells += class.weight * columns.size() as f64;
-            let Some(shapes) = &class.shapes else { continue };
             for (j, &column) in columns.kept.iter().enumerate() {
                 let (own, overall) = (&class.columns[column], &columns.overall[column]);
                 if overall.two_valued || is_fixed(own, overall) {
                     continue;
                 }
-                let kurtosis = shapes.0[column].kurtosis.max(1.0);
+                let kurtosis = class.shapes[column].kurtosis.max(1.0);
                 logs += class.weight * (kurtosis / 3.0).ln();
                 let excess = (kurtosis - 3.0 - HURDLE * error(class.weight)).max(0.0);
                 let variance = (own.spread.deviation / columns.scales[j]).powi(2);
