@@ -83,6 +83,15 @@ def test_draws_keep_their_variance_at_more_rows_than_are_factored(regressor):
     assert_allclose(draws.std(axis=1), std, rtol=0.1)
 
 
+def test_draws_keep_their_variance_where_distances_have_lost_their_digits():
+    rng = np.random.default_rng(0)
+    X, new = rng.normal(size=(2, 200, 9))
+    model = bf.RelevanceVectorRegressor().fit(X, rng.normal(3 * np.sin(2 * X[:, 0]), 0.1))
+    new[:, 1] = 99_999_999
+    draws, std = model.sample_y(new, 2000, random_state=0), model.predict(new, True)[1]
+    assert_allclose(draws.std(axis=1), std, rtol=0.1)
+
+
 def test_a_classifiers_predictions_are_of_one_distribution(classifier):
     chances = classifier.predict_proba(NEW)[:, 1]
     assert_allclose(classifier.decision_function(NEW), logit(chances))

@@ -4,7 +4,7 @@
 use super::dictionary::extended;
 use super::kernel::{Kernel, Prepared};
 use crate::data::Table;
-use crate::kernels::add_scaled;
+use crate::kernels::{add_scaled, dispatch};
 use crate::linalg::{self, column_of};
 use crate::{Matrix, Result, ensure_room, parallel};
 
@@ -42,11 +42,13 @@ impl Pivots {
             for earlier in (0..rows.len()).map(|index| column_of(&factor, index)) {
                 add_scaled(&mut column, -earlier[pivot], earlier);
             }
+            column[pivot] = remainders[pivot];
             let inverse = remainders[pivot].sqrt().recip();
-            for (value, remainder) in column.iter_mut().zip(&mut remainders) {
-                *value *= inverse;
+            dispatch!(|_simd| for (value, remainder) in column.iter_mut().zip(&mut remainders) {
+                // Far from the origin, rounding leaves the kernel's values indefinite.
+                *value = (value.abs() * inverse).min(remainder.sqrt()).copysign(*value);
                 *remainder = (*remainder - *value * *value).max(0.0);
-            }
+            });
             remainders[pivot] = 0.0;
             factor = extended(factor, &column);
             rows.push(pivot);
