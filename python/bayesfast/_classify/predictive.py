@@ -1,6 +1,6 @@
 """The distribution of new labels, given rows that have been read."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, NoReturn
 
@@ -60,26 +60,26 @@ class BinaryPredictive:
 
     def interval(self, level: float) -> Floats:
         if isinstance(self.posterior, GaussianPosterior):
-            return self._probability(self._ends(self.posterior._quantile(level)))
+            mean, reach = self._mean_and_reach(self.posterior._quantile(level))
+            return self._probability(np.column_stack([mean - reach, mean + reach]))
         assert isinstance(self.posterior, SampledPosterior)
         ends = _core.quantiles_of_draws(self.posterior._pooled, self.rows, check.tail(level))
         return self._probability(ends)
 
     def sample(self, size: int, rng: np.random.Generator) -> Array:
-        predictors = self._predictors(self.posterior.sample(size, rng))
+        predictors = self._predictors(self.posterior.sample(size, rng), rng)
         return rng.random(predictors.shape) < self._probability(predictors)
 
     @property
     def _is_gaussian(self) -> bool:
         return isinstance(self.posterior, GaussianPosterior)
 
-    def _ends(self, quantile: float) -> Floats:
-        """Each row's linear predictor, so many sds below and above its mean."""
+    def _mean_and_reach(self, quantile: float) -> Sequence[Floats]:
+        """Of each row's linear predictor, less its offset: the mean, and so many sds."""
         assert isinstance(self.posterior, GaussianPosterior)
-        mean, reach = self.posterior._gaussian.predict_with_scale(self.rows, 0.0, quantile)
-        return np.column_stack([mean - reach, mean + reach])
+        return self.posterior._gaussian.predict_with_scale(self.rows, 0.0, quantile)
 
-    def _predictors(self, draws: Floats) -> Floats:
+    def _predictors(self, draws: Floats, rng: np.random.Generator) -> Floats:
         return _core.predict_draws(draws, self.rows)
 
     def _log_odds_of(self, draws: Floats, approximation: str) -> Floats:

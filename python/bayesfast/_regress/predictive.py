@@ -31,41 +31,46 @@ class Predictive(Protocol):
 class ClosedFormPredictive(NamedTuple):
     """Gaussian or Student-t, as the posterior is.
 
-    ``missed_variance`` is the part of the noise that may be signal, and so belongs to the mean.
+    ``selection_variance`` is the part of the noise that may be signal, and so belongs to the mean.
     """
 
     posterior: GaussianPosterior
     noise_scale: float
-    missed_variance: float = 0.0
+    selection_variance: float = 0.0
 
     def mean(self, rows: Matrix) -> Floats:
         return self.posterior._gaussian.predict(rows)
 
     def mean_and_std(self, rows: Matrix) -> tuple[Floats, Floats]:
-        return self._mean_and_scale(rows, math.sqrt(self.posterior._inflation))
+        return self._mean_and_scale(rows, self.noise_scale**2, math.sqrt(self.posterior._inflation))
 
     def cov(self, rows: Matrix) -> Floats:
-        joint = self.posterior._gaussian.joint(rows)
+        joint = self._joint(rows)
         joint[np.diag_indices_from(joint)] += self.noise_scale**2
         return self.posterior._inflated(joint)
 
     def interval(self, rows: Matrix, level: float, noisy: bool) -> Floats:
-        mean, reach = self._mean_and_scale(rows, self.posterior._quantile(level), noisy)
+        added = self.noise_scale**2 if noisy else self.selection_variance
+        mean, reach = self._mean_and_scale(rows, added, self.posterior._quantile(level))
         return np.column_stack([mean - reach, mean + reach])
 
     def sample(self, rows: Matrix, size: int, rng: np.random.Generator) -> Floats:
         draws, noise_factors = self.posterior._draw(size, rng)
-        means = _core.predict_draws(draws, rows)
-        means += rng.normal(0.0, self.noise_scale * np.ravel(noise_factors), means.shape)
-        return means
+        means = self._means_under(draws, rows, rng)
+        noise = rng.standard_normal(means.shape)
+        noise *= self.noise_scale * np.ravel(noise_factors)
+        return np.add(means, noise, out=means)
 
     def log_density(self, rows: Matrix, observed: Array) -> Floats:
-        mean, scale = self._mean_and_scale(rows, 1.0)
+        mean, scale = self._mean_and_scale(rows, self.noise_scale**2, 1.0)
         return self.posterior._log_density((observed - mean) / scale) - np.log(scale)
 
-    def _mean_and_scale(
-        self, rows: Matrix, factor: float, noisy: bool = True
-    ) -> tuple[Floats, Floats]:
-        noise_variance = self.noise_scale**2 if noisy else self.missed_variance
-        mean, scale = self.posterior._gaussian.predict_with_scale(rows, noise_variance, factor)
+    def _mean_and_scale(self, rows: Matrix, added: float, factor: float) -> tuple[Floats, Floats]:
+        mean, scale = self.posterior._gaussian.predict_with_scale(rows, added, factor)
         return mean, scale
+
+    def _joint(self, rows: Matrix) -> Floats:
+        return self.posterior._gaussian.joint(rows)
+
+    def _means_under(self, draws: Floats, rows: Matrix, rng: np.random.Generator) -> Floats:
+        return _core.predict_draws(draws, rows)

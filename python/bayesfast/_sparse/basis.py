@@ -75,7 +75,7 @@ class WeightedSum(NamedTuple):
     def means(self, rows: Matrix) -> Floats:
         if self.kernel and isinstance(self.vectors, np.ndarray) and len(self.kept):
             return self.kernel.means(self.vectors, self.weights, rows)
-        return self.blocks.map(rows, lambda values, _: self.weights.predict(values))
+        return self.blocks.map(rows, self.weights.predict)
 
 
 def rows_to_state(rows: Array | Csr | None) -> object:

@@ -29,6 +29,6 @@ class Blocks(NamedTuple):
             span = slice(first, min(first + size, n_rows))
             yield self.evaluate(slice_rows(rows, span)), span
 
-    def map(self, rows: Matrix, work: Callable[[Array, slice], Array]) -> Array:
-        results = [work(values, span) for values, span in self.each(rows)]
+    def map(self, rows: Matrix, work: Callable[[Array], Array]) -> Array:
+        results = [work(values) for values, _ in self.each(rows)]
         return results[0] if len(results) == 1 else np.concatenate(results)

@@ -49,7 +49,7 @@ class MachineFit(SparseFit):
 
     @classmethod
     def from_state(cls, state: State) -> Self:
-        basis, missed = Basis.from_state(state["basis"], len(state["kept"])), state.get("missed")
+        basis, missed = Basis.from_state(state["basis"], len(state["kept"])), state["missed"]
         missed = missed and MissedSignal.from_state(missed, basis.schema.n_columns)
         fit = super().from_state(state | {"basis": basis, "missed": missed})
         is_classifier = fit.posterior._background.noise_scale is None
@@ -103,10 +103,6 @@ class RelevanceVectorMachine(SparseEstimator[MachineFit]):
         tags = super().__sklearn_tags__()
         tags.input_tags.pairwise = self.kernel == "precomputed"
         return tags
-
-    def _read(self, X: object, fit: MachineFit) -> Matrix:
-        signal, rows = self._read_for_signal(X, fit)
-        return signal.kept.values(rows)
 
     def _predictors_under(self, draws: Floats, X: object, rng: np.random.Generator) -> Floats:
         signal, rows = self._read_for_signal(X, self._fit)

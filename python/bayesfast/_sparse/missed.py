@@ -24,7 +24,7 @@ class MissedSignal(NamedTuple):
     def variances(self, kernel: _core.Kernel, rows: Matrix) -> Floats:
         every = np.arange(count_rows(self.anchors))
         blocks = WeightedSum(self.explained, kernel, self.anchors, every).blocks
-        return blocks.map(rows, lambda values, _: _core.missed_variances(values, *self[1:]))
+        return blocks.map(rows, lambda values: _core.missed_variances(values, *self[1:]))
 
     @classmethod
     def from_result(cls, matrix: Matrix, result: dict[str, Any]) -> Self:

@@ -4,9 +4,8 @@ The variance that the choice of vectors adds has passed for noise in the fit. So
 intervals for a mean or a probability, and leaves new observations as they are.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -14,8 +13,8 @@ from .. import _arguments as check
 from .. import _core
 from .._arguments import Floats, RandomState
 from .._classify import MONTE_CARLO_DRAWS, BinaryPredictive
-from .._input import Array, Matrix
-from .._posterior import GaussianPosterior
+from .._input import Matrix
+from .._regress import ClosedFormPredictive
 from .basis import WeightedSum
 from .missed import MissedSignal
 
@@ -26,22 +25,18 @@ class Signal(NamedTuple):
     kept: WeightedSum
     missed: MissedSignal | None
 
-    def moments(self, rows: Matrix, added_variance: float = 0.0) -> Sequence[Floats]:
-        """The means and the variances."""
+    def mean_and_scale(self, rows: Matrix, added: float, factor: float) -> tuple[Floats, Floats]:
+        """Each row's mean, and ``factor`` times the root of its variance plus ``added``."""
         weights, kernel, vectors, kept, _ = self.kept
         if kernel and isinstance(vectors, np.ndarray) and len(kept):
-            return kernel.moments(vectors, weights, rows, self.missed, added_variance)
-        both = self.kept.blocks.map(
-            rows,
-            lambda values, _: np.array(weights.predict_with_scale(values, added_variance, 1)).T,
-        )
+            widening = added, factor
+            mean, scale = kernel.means_and_scales(vectors, weights, rows, self.missed, widening)
+            return mean, scale
+        mean, scale = self.kept.blocks.map(
+            rows, lambda values: np.array(weights.predict_with_scale(values, added, 1)).T
+        ).T
         missed = self.missed.variances(kernel, rows) if kernel and self.missed else 0.0
-        return both[:, 0].copy(), both[:, 1] ** 2 + missed
-
-    def ends(self, rows: Matrix, added_variance: float, quantile: float) -> Floats:
-        means, variances = self.moments(rows, added_variance)
-        reach = quantile * np.sqrt(variances)
-        return np.column_stack([means - reach, means + reach])
+        return mean.copy(), factor * np.sqrt(scale**2 + missed)
 
     def joint(self, rows: Matrix) -> Floats:
         joint = self.kept.weights.joint(self.kept.values(rows))
@@ -51,7 +46,7 @@ class Signal(NamedTuple):
 
     def draw(self, rows: Matrix, weights: Floats, rng: np.random.Generator) -> Floats:
         """A column for each draw of the weights."""
-        draws = self.kept.blocks.map(rows, lambda values, _: _core.predict_draws(weights, values))
+        draws = self.kept.blocks.map(rows, lambda values: _core.predict_draws(weights, values))
         if self.missed and (kernel := self.kept.kernel):
             root, rest = kernel.root(rows, self.missed.variances(kernel, rows))
             draws += rng.normal(0.0, rest[:, None], draws.shape)
@@ -59,36 +54,27 @@ class Signal(NamedTuple):
         return draws
 
 
-class KernelRegression(NamedTuple):
-    posterior: GaussianPosterior
+class KernelRegression(ClosedFormPredictive):
+    """It takes the rows of X, and not their kernel values."""
+
     signal: Signal
-    noise_variance: float
-    selection_variance: float
+
+    def __new__(cls, of_values: ClosedFormPredictive, signal: Signal) -> Self:
+        new = super().__new__(cls, *of_values)
+        new.signal = signal
+        return new
 
     def mean(self, rows: Matrix) -> Floats:
         return self.signal.kept.means(rows)
 
-    def mean_and_std(self, rows: Matrix) -> tuple[Floats, Floats]:
-        means, variances = self.signal.moments(rows, self.noise_variance)
-        return means, np.sqrt(variances, out=variances)
+    def _mean_and_scale(self, rows: Matrix, added: float, factor: float) -> tuple[Floats, Floats]:
+        return self.signal.mean_and_scale(rows, added, factor)
 
-    def cov(self, rows: Matrix) -> Floats:
-        joint = self.signal.joint(rows)
-        joint[np.diag_indices_from(joint)] += self.noise_variance
-        return joint
+    def _joint(self, rows: Matrix) -> Floats:
+        return self.signal.joint(rows)
 
-    def interval(self, rows: Matrix, level: float, noisy: bool) -> Floats:
-        added = self.noise_variance if noisy else self.selection_variance
-        return self.signal.ends(rows, added, self.posterior._quantile(level))
-
-    def sample(self, rows: Matrix, size: int, rng: np.random.Generator) -> Floats:
-        draws = self.signal.draw(rows, self.posterior.sample(size, rng), rng)
-        draws += rng.normal(0.0, self.noise_variance**0.5, draws.shape)
-        return draws
-
-    def log_density(self, rows: Matrix, observed: Array) -> Floats:
-        mean, std = self.mean_and_std(rows)
-        return self.posterior._log_density((observed - mean) / std) - np.log(std)
+    def _means_under(self, draws: Floats, rows: Matrix, rng: np.random.Generator) -> Floats:
+        return self.signal.draw(rows, draws, rng)
 
 
 @dataclass
@@ -101,28 +87,26 @@ class KernelClassification(BinaryPredictive):
     def probabilities(self, approximation: str, random_state: RandomState) -> Floats:
         if approximation != "monte_carlo":
             return super().probabilities(approximation, random_state)
-        means, variances = self._moments()
         # Each row's own distribution is all that matters, so one normal a draw serves every row.
         normals = check.generator(random_state).standard_normal(MONTE_CARLO_DRAWS)
         draws = np.column_stack([np.ones_like(normals), normals])
-        rows = np.column_stack([means, np.sqrt(variances)])
+        rows = np.column_stack(self._mean_and_sd())
         return _core.probabilities(self.link.family.log_odds_of_draws(draws, rows, None, "exact"))
 
     def log_odds(self, approximation: str = "exact") -> Floats:
         if approximation == "plugin":
             return self._shifted(self.signal.kept.means(self.rows))
-        return _core.average_log_odds(*self._moments(), approximation == "exact")
+        return _core.average_log_odds(*self._mean_and_sd(), approximation == "exact")
 
-    def sample(self, size: int, rng: np.random.Generator) -> Array:
-        draws = self.signal.draw(self.rows, self.posterior.sample(size, rng), rng)
-        return rng.random(draws.shape) < self._probability(draws)
+    def _mean_and_reach(self, quantile: float) -> tuple[Floats, Floats]:
+        return self.signal.mean_and_scale(self.rows, self.selection_variance, quantile)
 
-    def _ends(self, quantile: float) -> Floats:
-        return self.signal.ends(self.rows, self.selection_variance, quantile)
+    def _predictors(self, draws: Floats, rng: np.random.Generator) -> Floats:
+        return self.signal.draw(self.rows, draws, rng)
 
-    def _moments(self) -> tuple[Floats, Floats]:
-        means, variances = self.signal.moments(self.rows)
-        return self._shifted(means), variances
+    def _mean_and_sd(self) -> tuple[Floats, Floats]:
+        means, sds = self.signal.mean_and_scale(self.rows, 0.0, 1.0)
+        return self._shifted(means), sds
 
     def _shifted(self, means: Floats) -> Floats:
         return means if self.offset is None else means + self.offset

@@ -79,5 +79,4 @@ class RelevanceVectorRegressor(Regressor[MachineFit], RelevanceVectorMachine):
     def _open(self, X: object) -> tuple[KernelRegression, Matrix]:
         fit = self._fit
         signal, rows = self._read_for_signal(X, fit)
-        noise = 1 / fit.noise_precision
-        return KernelRegression(fit.posterior, signal, noise, fit.selection_variance), rows
+        return KernelRegression(fit.predictive, signal), rows

@@ -102,16 +102,16 @@ pub fn fit_relevance_vectors<'py>(
     Ok(SparseFit::new(py, fit))
 }
 
-/// The log-odds of σ(η) averaged over each N(mean, variance), exactly or by the probit's formula.
+/// The log-odds of σ(η) averaged over each N(mean, scale²), exactly or by the probit's formula.
 #[pyfunction]
 pub fn average_log_odds<'py>(
     py: Python<'py>,
     means: Array,
-    variances: Array,
+    scales: Array,
     exact: bool,
 ) -> PyResult<Floats<'py>> {
-    let (means, variances) = (slice::<f64, Ix1>(&means)?, slice::<f64, Ix1>(&variances)?);
-    per_row(py, means.len(), |out| sparse::average_log_odds(means, variances, exact, out))
+    let (means, scales) = (slice::<f64, Ix1>(&means)?, slice::<f64, Ix1>(&scales)?);
+    per_row(py, means.len(), |out| sparse::average_log_odds(means, scales, exact, out))
 }
 
 /// The missed signal's variances, from the rows' kernel values against the anchors.
@@ -194,18 +194,18 @@ impl Kernel {
     ) -> PyResult<Floats<'py>> {
         let (vectors, x) = (vectors.table()?, x.table()?);
         let kept = (&vectors, &*weights.0);
-        per_row(py, x.rows(), |means| self.0.predict(kept, None, 0.0, &x, [means, &mut []]))
+        per_row(py, x.rows(), |means| self.0.predict(kept, None, (0.0, 1.0), &x, [means, &mut []]))
     }
 
-    /// Its mean, and its variance plus the missed signal's and `added`.
-    fn moments<'py>(
+    /// Its mean and scale, given the variance to add to its own and the missed signal's, and a factor.
+    fn means_and_scales<'py>(
         &self,
         py: Python<'py>,
         vectors: Predictors,
         weights: &Gaussian,
         x: Predictors,
         missed: Option<Anchored>,
-        added: f64,
+        widening: (f64, f64),
     ) -> PyResult<[Floats<'py>; 2]> {
         let (vectors, x) = (vectors.table()?, x.table()?);
         let anchors = missed.as_ref().map(|missed| missed.0.table()).transpose()?;
@@ -213,7 +213,7 @@ impl Kernel {
             ((anchors, &*missed.1.get().0), Fading { size: missed.2, power: missed.3 })
         });
         let kept = (&vectors, &*weights.0);
-        filled(py, (x.rows(), 1), |outputs| self.0.predict(kept, missed, added, &x, outputs))
+        filled(py, (x.rows(), 1), |outputs| self.0.predict(kept, missed, widening, &x, outputs))
     }
 
     /// The covariance of a signal with these variances, and the kernel as its correlation.

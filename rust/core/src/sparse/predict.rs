@@ -1,4 +1,4 @@
-//! The mean and variance of η(x) = b + Σ βⱼk(x, zⱼ), for Gaussian b and β. A few rows at a time are
+//! The mean and sd of η(x) = b + Σ βⱼk(x, zⱼ), for Gaussian b and β. A few rows at a time are
 //! taken from products to kernel values to results, so the values never leave the cache. The
 //! variance includes that of the signal which the kernels miss.
 
@@ -9,7 +9,7 @@ use super::kernel::{Formula, Kernel, ensure_no_overflow};
 use super::missed::Fading;
 use crate::classify::{Link, Logit};
 use crate::data::{Block, Design, Pass, Table};
-use crate::kernels::{self, GRAIN, Panel, Shape, Upcoming, add_scaled, all_finite, dot};
+use crate::kernels::{self, GRAIN, Panel, Shape, Upcoming, add_scaled, all_finite, dispatch, dot};
 use crate::linalg::{self, column_of};
 use crate::posterior::Gaussian;
 use crate::{Error, Matrix, Result, Vector, ensure, parallel};
@@ -21,18 +21,19 @@ const VALUES_AT_ONCE: usize = 4096;
 pub type Sum<'a> = (&'a Table<'a>, &'a Gaussian);
 
 impl Kernel {
-    /// `variances` may be empty, if they are not wanted. `missed` has the anchors as its vectors.
+    /// Each row's mean, and `factor` times the root of its variance plus `added_variance`. `scales`
+    /// may be empty, if they are not wanted. `missed` has the anchors as its vectors.
     pub fn predict(
         &self,
         kept: Sum,
         missed: Option<(Sum, Fading)>,
-        added_variance: f64,
+        (added_variance, factor): (f64, f64),
         x: &Table,
-        [means, variances]: [&mut [f64]; 2],
+        [means, scales]: [&mut [f64]; 2],
     ) -> Result<()> {
         x.ensure_columns(self.origin.len())?;
         let (design, mean) = (Design::about(x, false, self.origin.as_slice()), kept.1.mean());
-        let open = |sum| Basis::new(self, sum, &design, !variances.is_empty());
+        let open = |sum| Basis::new(self, sum, &design, !scales.is_empty());
         let kept = open(kept)?;
         let missed = missed.map(|(sum, fading)| open(sum).map(|it| (it, fading))).transpose()?;
         let count = missed.iter().fold(mean.len(), |most, it| most.max(it.0.constants.len()));
@@ -41,7 +42,7 @@ impl Kernel {
         let pass = pass.repeated(1 + kept.root.as_ref().map_or(0, |_| count / 64));
         let (finite, squared) = (AtomicBool::new(true), self.multipliers.map(|each| each * each));
         pass.map_rows(
-            [means, variances],
+            [means, scales],
             |block, [means, variances], [lengths, values, out]: &mut [Panel; 3]| {
                 block.weighted_squares(squared.as_slice(), lengths);
                 variances.fill(added_variance);
@@ -57,6 +58,7 @@ impl Kernel {
                 if !(all_finite(lengths.values(0)) && all_finite(means) && all_finite(variances)) {
                     finite.store(false, Relaxed);
                 }
+                dispatch!(|_simd| variances.iter_mut().for_each(|it| *it = factor * it.sqrt()));
             },
         )?;
         if finite.into_inner() { Ok(()) } else { x.ensure_usable().and(ensure_no_overflow(false)) }
@@ -129,20 +131,15 @@ fn shape_of(root: &Matrix) -> Shape {
     if (0..root.ncols()).all(is_clear) { Shape::Upper } else { Shape::Full }
 }
 
-/// The log-odds of σ(η) averaged over each N(mean, variance), exactly or by the probit's formula.
-pub fn average_log_odds(
-    means: &[f64],
-    variances: &[f64],
-    exact: bool,
-    out: &mut [f64],
-) -> Result<()> {
+/// The log-odds of σ(η) averaged over each N(mean, scale²), exactly or by the probit's formula.
+pub fn average_log_odds(means: &[f64], scales: &[f64], exact: bool, out: &mut [f64]) -> Result<()> {
     const PER_TASK: usize = 1 << 12;
-    ensure!(means.len() == variances.len(), "each mean needs one variance");
+    ensure!(means.len() == scales.len(), "each mean needs one scale");
     out.copy_from_slice(means);
     let average = if exact { Logit::average_log_odds } else { Logit::approximate_log_odds };
-    let convert = |(means, variances): (&mut [f64], &[f64])| {
-        average(means, variances);
+    let convert = |(means, scales): (&mut [f64], &[f64])| {
+        average(means, &Vec::from_iter(scales.iter().map(|scale| scale * scale)));
         all_finite(means).then_some(()).ok_or_else(Error::overflow)
     };
-    parallel::reduce(out.chunks_mut(PER_TASK).zip(variances.chunks(PER_TASK)), convert, drop)
+    parallel::reduce(out.chunks_mut(PER_TASK).zip(scales.chunks(PER_TASK)), convert, drop)
 }
