@@ -82,6 +82,17 @@ def test_no_signal_leaves_a_learned_prior_some_width(method):
     assert_array_less(0.1 * flat.posterior_.std, model.posterior_.std)
 
 
+@pytest.mark.parametrize("seed", [245, 550, 1061])
+def test_random_labels_do_not_fling_a_learned_precision_away(seed):
+    """The first steps are all but equal here, and their extrapolation multiplies it by e⁵⁰."""
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(rng.integers(10, 80), rng.integers(1, 8)))
+    y = np.append([0, 1], rng.integers(2, size=len(X))[2:])
+    model = bf.BayesianProbitRegression(prior_precision="evidence").fit(X, y)
+    effective = np.sum(1 - model.prior_precision_ * model.posterior_.std[1:] ** 2)
+    assert_allclose(effective, 0.5, rtol=0.01)
+
+
 @pytest.mark.parametrize("shape", [(30, 7), (30, 33), (200, 33)])
 def test_a_learned_prior_settles_on_a_single_event(shape):
     X, y = classification(*shape)[0], np.arange(shape[0]) == 1

@@ -76,6 +76,14 @@ def test_learned_prior(method, error):
     support.assert_same_posterior(model.posterior_, expected.posterior_, error)
 
 
+def test_a_learned_prior_goes_on_where_the_bound_is_flat():
+    X, y = support.classification(60, 4)[0], np.append(np.zeros(57), [1, 2, 3])
+    model = bf.BayesianLogisticRegression(prior_precision="evidence").fit(X, y)
+    # With classes of one row, joint steps alone stop 1.8 short of this bound.
+    weakest = bf.BayesianLogisticRegression(prior_precision=0.0032 * X.var(axis=0)).fit(X, y)
+    assert model.elbo_ > weakest.elbo_ - 0.5
+
+
 @pytest.mark.parametrize("classes", [3, 4])
 def test_averaged_probabilities_of_narrow_and_wide_rows(classes):
     X, y = several_classes(900, 3, classes)

@@ -13,7 +13,7 @@ const MOST_PRECISIONS: usize = 40;
 
 impl Variational<'_> {
     pub(super) fn search_precision(&self, mut here: Iterate) -> Result<Solved> {
-        let fixed = Variational { learns: false, order: Vec::new(), ..*self };
+        let fixed = Variational { learns: false, order: self.order.clone(), ..*self };
         let (mut logarithm, mut previous) = (here.fit.multiplier.ln(), None::<(f64, f64)>);
         let (mut below, mut above) = (f64::NEG_INFINITY, f64::INFINITY);
         // How the natural parameters follow the logarithm, which gives each fit a close start.

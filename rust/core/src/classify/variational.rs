@@ -20,6 +20,9 @@ use crate::{Matrix, Result, Vector, linalg};
 
 /// The share of each step that is taken.
 const DAMPING: f64 = 0.8;
+/// The most that an extrapolation moves the log of a learned precision. With no signal its steps
+/// are all but equal, which points to a place so far up that rounding hides the way back.
+const LONGEST_LEAP: f64 = 4.0;
 /// Steps remembered, as far as they fit in this many numbers.
 const HISTORY: usize = 8;
 const HISTORY_NUMBERS: usize = 30_000_000;
@@ -94,8 +97,7 @@ impl Variational<'_> {
     pub fn run(&self) -> Result<Option<Solved>> {
         let Some(end) = self.climb(self.natural_start()?)? else { return Ok(None) };
         let has_stalled = end.fit.converged && end.whitened_step.norm() > self.tolerance;
-        let searches = has_stalled && self.learns && self.model.predictors() == 1;
-        let fit = if searches { self.search_precision(end)? } else { end.fit };
+        let fit = if has_stalled && self.learns { self.search_precision(end)? } else { end.fit };
         Ok(Some(Solved { iterations: self.start.iterations + fit.iterations, ..fit }))
     }
 
@@ -229,6 +231,9 @@ fn extrapolate(here: &Iterate, history: &VecDeque<Change>) -> Result<Vector> {
             add_scaled(natural.as_mut_slice(), -share, change.damped_target.as_slice())
         });
     }
+    let last = natural.len() - 1;
+    let logarithm = here.natural[last];
+    natural[last] = natural[last].clamp(logarithm - LONGEST_LEAP, logarithm + LONGEST_LEAP);
     Ok(natural)
 }
 
