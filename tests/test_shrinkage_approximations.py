@@ -132,6 +132,14 @@ def test_the_search_finds_a_few_effects_among_many_columns():
         assert model.fit(X, y).coef_[:5].min() > 1.5
 
 
+def test_the_search_seldom_finds_effects_in_wide_noise():
+    model, found = bf.ShrinkageRegression(prior="student_t", method="variational"), []
+    for seed in range(20):
+        X, y = correlated(60, 600, [], correlation=0.0, seed=seed)
+        found.append(np.abs(model.fit(X, y).coef_).max() > 0.1)
+    assert sum(found) <= 6
+
+
 def test_a_wide_student_fit_equals_the_reference():
     X, y = correlated(12, 40, [3.0], correlation=0.0)
     model = bf.ShrinkageRegression(prior="student_t", method="variational", tol=1e-12).fit(X, y)

@@ -36,7 +36,10 @@ const LEAST_VARIANCE: f64 = 1e-24;
 const LONGEST_STEP: f64 = 4.0;
 /// The signal starts with this many times the variance of the noise. From less, τ can fall before
 /// a few effects among many columns have stood out.
-const FIRST_SIGNAL: f64 = 30.0;
+const STRONG_SIGNAL: f64 = 30.0;
+/// From that start, heavy tails on wide data keep a few columns that only fit the noise. So there
+/// it must beat the maximum that is found from this one.
+const WEAK_SIGNAL: f64 = 0.3;
 /// A second maximum must be this much higher to replace the first.
 const CLEAR_GAIN: f64 = 1.0;
 /// The tail of a prior can be flat or convex; its coefficient keeps this share of 1/v.
@@ -67,24 +70,28 @@ pub fn approximate(
 ) -> Result<Approximation> {
     ensure!(prior.family != Family::Horseshoe, "the horseshoe is only sampled; use method='mcmc'");
     let problem = &Reduced::about_zero(summary, columns.intercept, columns.standardize)?;
+    let is_wide = problem.columns() as f64 >= problem.observations();
     ensure!(
-        objective == Objective::Variational || (problem.columns() as f64) < problem.observations(),
+        objective == Objective::Variational || !is_wide,
         "method='em' needs more sample(s) than parameters, or the mode has no noise at all; use \
          method='variational' or 'mcmc'"
     );
     let (local, global) = prior.parts(problem);
-    let first = vec![FIRST_SIGNAL * even_scale(problem).powi(2); problem.columns()];
+    let even = |signal: f64| vec![signal * even_scale(problem).powi(2); problem.columns()];
+    let (first, second) = match prior.family == Family::StudentT && is_wide {
+        true => (even(WEAK_SIGNAL), Some(even(STRONG_SIGNAL))),
+        false => (even(STRONG_SIGNAL), None),
+    };
     let search = Search { problem, local, global, objective: Objective::Variational };
     let (mut point, mut objectives, mut converged) =
         search.climb(search.start(first)?, stopping)?;
-    // Among collinear columns, rounding can leave nothing of the second start.
-    if converged
-        && let Some(variances) = hidden_variances(problem)?
-        && let Some(second) = search.evaluate(variances)?
-    {
-        let other = search.climb(second, stopping)?;
-        if other.0.objective > point.objective + CLEAR_GAIN {
-            (point, objectives, converged) = other;
+    for variances in second.into_iter().chain(hidden_variances(problem)?) {
+        // Among collinear columns, rounding can leave nothing of a later start.
+        if converged && let Some(start) = search.evaluate(variances)? {
+            let other = search.climb(start, stopping)?;
+            if other.0.objective > point.objective + CLEAR_GAIN {
+                (point, objectives, converged) = other;
+            }
         }
     }
     let (spread, spread_noise) = search.response(&point);
