@@ -67,10 +67,12 @@ def given_variances(X, y, variances, prior_masses, logs):
 
 def shrinkage(X, y, prior, hyperprior=None):
     rows, columns = X.shape
-    shape, rate = hyperprior or (1, 1 / columns)
+    shape, rate = hyperprior or (1, 1)
     log_scales, is_fixed = LOG_SCALES, prior == "student_t" and hyperprior is not None
     if is_fixed:
         log_scales, of_scale = np.log([rate]) / 2, np.ones(1)
+    elif prior == "laplace" and hyperprior is None:
+        of_scale = STEP * _of_log(stats.t(2, scale=(2 * columns) ** -0.5), log_scales)
     elif prior == "laplace":
         of_scale = STEP * _of_log(stats.gamma(shape, scale=1 / rate), -2 * log_scales)
     else:

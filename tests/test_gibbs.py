@@ -200,6 +200,14 @@ def test_draws_equal_the_reference(name, problem, fit_intercept):
         assert_within(found, expected, SIGMAS * np.hypot(error, own_error))
 
 
+def test_the_default_lasso_allows_for_wide_data_without_signal():
+    """A gamma on λ² rules out a weak signal, and with it a noise sd as large as that of y."""
+    for seed in range(3):
+        X, y = correlated(40, 200, [], correlation=0.0, seed=seed)
+        model = bf.ShrinkageRegression(prior="laplace", random_state=0).fit(X, y)
+        assert np.quantile(model.posterior_.hyper_draws["noise_sd"], 0.975) > y.std()
+
+
 def test_the_bayesian_lasso_of_park_and_casella():
     model = bf.ShrinkageRegression(prior="laplace", hyperprior=(1, 1.78), **LONG)
     penalties = (

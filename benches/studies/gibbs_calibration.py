@@ -100,7 +100,8 @@ def _draw_prior(
     scale, own = {
         "horseshoe": (sparse, rng.standard_cauchy(columns) ** 2),
         "student_t": (sparse, 1 / rng.exponential(size=columns)),
-        "laplace": (rng.exponential(columns) ** -0.5, rng.exponential(2, columns)),
+        # If τ√(2d) is half-t with 2 degrees of freedom, log(1 + 1/(dτ²)) is exponential.
+        "laplace": ((columns * np.expm1(rng.exponential(2))) ** -0.5, rng.exponential(2, columns)),
     }[name]
     return scale * np.sqrt(own), {"noise_sd": 1.0, "global_scale": scale}
 

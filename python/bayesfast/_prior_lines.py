@@ -58,9 +58,10 @@ def relevance(what: str, kept: int, hyperprior: Any = None) -> str:
 def shrinkage(family: str, hyperprior: Any, standardize: bool) -> str:
     if family == "horseshoe":
         law = "horseshoe with a half-Cauchy global scale"
+    elif family == "laplace" and hyperprior is None:
+        law = "Laplace with a learned scale"
     elif family == "laplace":
-        of_rate = "gamma(1, 1/columns)" if hyperprior is None else _gamma(hyperprior)
-        law = f"Laplace with {of_rate} on its squared rate"
+        law = f"Laplace with {_gamma(hyperprior)} on its squared rate"
     elif hyperprior is None:
         law = "Student-t with 2 degrees of freedom and a learned scale"
     else:

@@ -26,8 +26,9 @@ class ShrinkageRegression(WithoutEvidence, SummaryRegressor[SampledFit | Approxi
     prior : {"horseshoe", "laplace", "student_t"}, default "horseshoe"
         "laplace" is the Bayesian lasso of Park and Casella (2008).
     hyperprior : (shape, rate), optional
-        For "laplace", the gamma prior on λ² = 1/τ²; by default (1, 1/d). For "student_t", that on
-        each 1/(τ²w); by default the shape is 1 and the rate is learned. The horseshoe takes none.
+        For "laplace", the gamma prior on λ² = 1/τ²; by default τ is half-t instead. For
+        "student_t", that on each 1/(τ²w); by default the shape is 1 and the rate is learned. The
+        horseshoe takes none.
     standardize : bool, default True
         Whether the prior is placed on standardised columns, so that units do not matter.
     method : {"mcmc", "variational", "em"} or MCMC, default "mcmc"

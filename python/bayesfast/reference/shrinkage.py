@@ -47,8 +47,12 @@ class ShrinkageRegression(GibbsRegressor):
         self.global_scale_ = np.sqrt(square)
         return self
 
-    def _gamma(self, data: Standardised) -> tuple[float, float]:
-        return self.hyperprior or (1.0, 1 / _varying(data) if self.prior == "laplace" else 1.0)
+    def _half_student(self, data: Standardised) -> tuple[float, float]:
+        """(ν + 1)/2 and ντ₀², where by default p(τ) ∝ (ντ₀² + τ²)^(−(ν + 1)/2)."""
+        if self.prior == "laplace":
+            return 1.5, 1 / _varying(data)
+        freedom = min(max(_varying(data) / data.count, 1), 5)
+        return (freedom + 1) / 2, freedom * _odds(data) / data.count
 
     def _first_square(self) -> float:
         """τ², which for a Student-t is the rate of its gamma."""
@@ -68,19 +72,20 @@ class ShrinkageRegression(GibbsRegressor):
 
     def _best_square(self, data: Standardised, variances: Array, square: float) -> float:
         """One fixed-point step towards the mode of log τ."""
-        (shape, rate), columns = self._gamma(data), len(variances)
+        (power, spread), columns = self._half_student(data), len(variances)
         if self.prior == "laplace":
+            shape, rate = self.hyperprior or (power * square / (spread + square) - 0.5, 0.0)
             return float((rate + np.sum(variances + square) / 2) / (shape + columns))
         if self.hyperprior is not None:
             return square
-        power, spread = _half_student(data)
         return float((columns + 0.5) / (np.sum(1 / variances) + power / (spread + square)))
 
     def _chain(self, data: Standardised, rng: np.random.Generator) -> Iterator[tuple[Array, float]]:
         def inverse_gamma(shape: float, rate: Any) -> Any:
             return rate / rng.gamma(shape, size=np.shape(rate))
 
-        (shape, rate), columns = self._gamma(data), len(data.overlaps)
+        (shape, rate), columns = self.hyperprior or (1.0, 1.0), len(data.overlaps)
+        power, spread = self._half_student(data)
         variances, noise, square = np.ones(columns), data.total / data.count, self._first_square()
         while True:
             coef = data.draw_coef(1 / variances, noise, rng)
@@ -90,11 +95,13 @@ class ShrinkageRegression(GibbsRegressor):
             mixing = inverse_gamma(1, 1 / square + data.count / _odds(data) ** 2)
             if self.prior == "laplace":
                 variances = 1 / rng.wald(1 / np.sqrt(2 * halves * square), 1 / square)
+                if self.hyperprior is None:
+                    # Given this auxiliary rate, the half-t is a gamma on 1/τ².
+                    shape, rate = power - 0.5, rng.gamma(power) / (1 / spread + 1 / square)
                 square = inverse_gamma(shape + columns, rate + variances.sum() / 2)
             elif self.prior == "student_t":
                 variances = inverse_gamma(shape + 0.5, square + halves)
                 if self.hyperprior is None:
-                    power, spread = _half_student(data)
                     auxiliary = rng.gamma(power) / (spread + square)
                     square = rng.gamma(columns + 0.5) / (auxiliary + np.sum(1 / variances))
             else:
@@ -114,9 +121,3 @@ def _odds(data: Standardised) -> float:
     """p₀/(d − p₀), for p₀ expected effects."""
     expected = min(5, _varying(data) / 2)
     return expected / (_varying(data) - expected)
-
-
-def _half_student(data: Standardised) -> tuple[float, float]:
-    """(ν + 1)/2 and ντ₀², where the Student-t's p(τ) ∝ (ντ₀² + τ²)^(−(ν + 1)/2)."""
-    freedom = min(max(_varying(data) / data.count, 1), 5)
-    return (freedom + 1) / 2, freedom * _odds(data) / data.count

@@ -2,7 +2,7 @@
 //!
 //! ```text
 //! Student-t   1/wⱼ ~ Gamma(a, 1)     τ² = b, or τ ~ half-t(ν, τ₀)
-//! Laplace     wⱼ ~ Exponential(½)    1/τ² = λ² ~ Gamma(a, b)
+//! Laplace     wⱼ ~ Exponential(½)    1/τ² = λ² ~ Gamma(a, b), or τ ~ half-t(2, τ₀)
 //! horseshoe   √wⱼ ~ C⁺(0, 1)         τ ~ C⁺(0, τ₀)
 //! ```
 //!
@@ -10,9 +10,9 @@
 //! Vehtari 2017). The Student-t's tail goes as τ², so it takes τ₀² = p₀/((d − p₀)n).
 //!
 //! On wide data a large τ lets the small coefficients stand in for the noise, and only its prior
-//! can object. So ν = d/n, kept between 1 and 5. The Laplace prior's default is Gamma(1, 1/d): it all
-//! but rules out a τ² far under b, so a fixed b would leave less to the noise with every column.
-//! Constant columns do not count in d.
+//! can object. So ν = d/n, kept between 1 and 5. The Laplace prior takes τ₀² = 1/(2d), at which
+//! signal and noise are alike. A gamma is no default there: it all but rules out a τ² far under b,
+//! and with it a weak signal. Constant columns do not count in d.
 
 use std::f64::consts::{LN_2, PI};
 
@@ -75,10 +75,11 @@ impl ShrinkagePrior {
             (Family::StudentT, Some(Hyperprior { shape, rate })) => {
                 (Local::StudentT { shape }, Global::Fixed(rate.sqrt()))
             }
-            (Family::Laplace, given) => (
+            (Family::Laplace, None) => (
                 Local::Laplace,
-                Global::Gamma(given.unwrap_or(Hyperprior { shape: 1.0, rate: columns.recip() })),
+                Global::HalfStudent { freedom: 2.0, width: (0.5 / columns).sqrt() },
             ),
+            (Family::Laplace, Some(given)) => (Local::Laplace, Global::Gamma(given)),
         }
     }
 }
