@@ -13,7 +13,7 @@ from .. import _core
 from .._arguments import Floats, RandomState
 from .._base import Estimator, Fitted
 from .._batches import lazy_on_dask, scored_by
-from .._input import Array, Matrix, count_rows, read_labels, read_offset
+from .._input import Array, Matrix, by_rows, count_rows, read_labels, read_offset
 from .._loo import LooResult, by_importance_sampling, by_refits, read_training_weights
 from .._posterior import (
     GaussianPosterior,
@@ -175,7 +175,7 @@ class Classifier(ClassifierMixin, Estimator[FitT]):  # type: ignore[misc]
         if offset is not None and not self._fit.has_offset:
             raise ValueError("The model was fitted without an offset, so loo takes none.")
         classes, predictive = self._open(X, offset)
-        posterior, rows = predictive.posterior, predictive.rows
+        posterior, rows = predictive.posterior, by_rows(predictive.rows)
         codes = read_codes(y, classes, rows)
         weights = read_training_weights(sample_weight, rows, codes, posterior._background.tally)
         if isinstance(posterior, PrunedPosterior):
@@ -221,7 +221,7 @@ class Classifier(ClassifierMixin, Estimator[FitT]):  # type: ignore[misc]
         self, X: object, offset: object
     ) -> tuple[Array, BinaryPredictive | SoftmaxPredictive]:
         fit = self._fit
-        rows, posterior = self._read(X, fit), fit.posterior
+        rows, posterior = fit.schema.read(X, type(self).__name__, once=True), fit.posterior
         if isinstance(posterior, SoftmaxPosterior):
             if offset is not None:
                 refuse_classes("offset", len(fit.classes))

@@ -8,7 +8,7 @@ from .frames import is_dask, unwrap_model_matrix
 from .labels import join_classes, learn_labels, read_labels, read_stream_classes
 from .layout import Layout, learn_layout, learn_schema
 from .matrix import Array, Columns, Csr, Matrix, count_rows
-from .rows import as_public, ensure_usable, numbers_in_a_row, slice_rows, take_rows
+from .rows import as_public, by_rows, ensure_usable, numbers_in_a_row, slice_rows, take_rows
 from .schema import Schema
 from .sparse import as_csr
 from .vectors import read_finite_vector, read_offset, read_vector, read_weights
@@ -22,6 +22,7 @@ __all__ = [
     "Schema",
     "as_csr",
     "as_public",
+    "by_rows",
     "count_rows",
     "ensure_usable",
     "is_dask",

@@ -1,4 +1,4 @@
-"""The three forms in which the core reads a design matrix."""
+"""The forms in which the core reads a design matrix."""
 
 from typing import Any, NamedTuple, TypeAlias
 
@@ -37,7 +37,13 @@ class Csr(NamedTuple):
     data: Array
 
 
-Matrix: TypeAlias = Array | Columns | Csr
+class Csc(NamedTuple):
+    """Compressed sparse columns. The core may copy them into rows in each call that reads them."""
+
+    transpose: Csr
+
+
+Matrix: TypeAlias = Array | Columns | Csr | Csc
 
 
 def count_rows(matrix: Matrix) -> int:
@@ -45,4 +51,4 @@ def count_rows(matrix: Matrix) -> int:
         return matrix.n_rows
     if isinstance(matrix, Csr):
         return len(matrix.indptr) - 1
-    return len(matrix)
+    return matrix.transpose.n_columns if isinstance(matrix, Csc) else len(matrix)

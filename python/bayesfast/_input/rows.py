@@ -1,4 +1,4 @@
-"""Taking rows from a matrix that has been read, whichever of the three forms it has."""
+"""Taking rows from a matrix that has been read, whichever form it has."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -7,8 +7,13 @@ import numpy as np
 import scipy.sparse
 
 from .. import _core
-from .matrix import Array, Columns, Csr, Matrix, count_rows
+from .matrix import Array, Columns, Csc, Csr, Matrix, count_rows
 from .sparse import as_csr
+
+
+def by_rows(matrix: Matrix) -> Array | Columns | Csr:
+    """The matrix in a form whose rows are quick to reach again and again."""
+    return as_csr(as_public(matrix)) if isinstance(matrix, Csc) else matrix
 
 
 def take_rows(matrix: Matrix, rows: list[int]) -> Array | Csr:
@@ -23,6 +28,8 @@ def as_public(matrix: Matrix) -> Any:
     if isinstance(matrix, Csr):
         shape = (count_rows(matrix), matrix.n_columns)
         return scipy.sparse.csr_array((matrix.data, matrix.indices, matrix.indptr), shape=shape)
+    if isinstance(matrix, Csc):
+        return as_public(matrix.transpose).T
     if isinstance(matrix, Columns):
         return _core.take_transposed(matrix, None, None).T
     return np.asarray(matrix, np.float64)
@@ -34,13 +41,13 @@ def ensure_usable(rows: Matrix) -> None:
 
 
 def numbers_in_a_row(rows: Matrix) -> int:
-    if isinstance(rows, Csr):
+    if isinstance(rows := by_rows(rows), Csr):
         return len(rows.data) // max(count_rows(rows), 1)
     return len(rows.names) if isinstance(rows, Columns) else rows.shape[1]
 
 
 def slice_rows(rows: Matrix, span: slice) -> Matrix:
-    if isinstance(rows, Csr):
+    if isinstance(rows := by_rows(rows), Csr):
         starts = rows.indptr[span.start : span.stop + 1]
         entries = slice(starts[0], starts[-1])
         return Csr(rows.n_columns, starts - starts[0], rows.indices[entries], rows.data[entries])

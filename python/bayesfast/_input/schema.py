@@ -12,7 +12,7 @@ from .column import Column, Numbers, SparseNumbers
 from .factors import Factor, Level
 from .frames import Frame
 from .matrix import CORE_DTYPES, Array, Columns, Matrix
-from .sparse import as_csr, sparse_block, stack_blocks
+from .sparse import as_csc, as_csr, sparse_block, stack_blocks
 from .table import open_table
 
 
@@ -47,8 +47,11 @@ class Schema:
         """How many columns of the design matrix each column of X stands for."""
         return [len(factor.indicator_names("")) if factor else 1 for _, factor in self._columns]
 
-    def read(self, X: object, estimator_name: str) -> Matrix:
-        """Later data as a matrix whose columns mean what they did during fit."""
+    def read(self, X: object, estimator_name: str, once: bool = False) -> Matrix:
+        """Later data as a matrix whose columns mean what they did during fit.
+
+        If the core will read it only ``once``, sparse columns are left as they are.
+        """
         if (
             type(X) is np.ndarray
             and X.ndim == 2
@@ -62,6 +65,8 @@ class Schema:
         table, names = open_table(X)
         order = self._match_columns(table, names, estimator_name)
         if not isinstance(table, Frame):
+            if once and order is None and getattr(table, "format", None) == "csc":
+                return as_csc(table)
             return read_matrix(table, order)
         if order is None and not self.factors and (values := table.read_whole()) is not None:
             return self.named(values)

@@ -1,4 +1,4 @@
-"""Sparse input, as canonical compressed rows. It is never densified or changed in place."""
+"""Sparse input, as canonical compressed rows or columns. It is never densified or changed in place."""
 
 from typing import Any
 
@@ -6,27 +6,42 @@ import numpy as np
 import scipy.sparse
 
 from . import errors
+from .arrays import aligned
 from .column import Numbers, SparseNumbers
-from .matrix import Array, Csr
+from .matrix import Array, Csc, Csr
 
 
 def as_csr(matrix: Any, column_order: list[int] | None = None) -> Csr:
-    if matrix.dtype.kind == "c":
-        raise errors.complex_data("X")
     rows = matrix.tocsr()
     if column_order is not None:
         rows = rows[:, column_order]
-    if not rows.has_canonical_format:
-        rows = rows.copy() if rows is matrix else rows
-        rows.sum_duplicates()
-    index_type = np.int32 if rows.indptr.dtype == rows.indices.dtype == np.int32 else np.int64
-    value_type = np.float32 if rows.dtype == np.float32 else np.float64
+    return _canonical(rows, rows.shape[1], is_ours=rows is not matrix)
+
+
+def as_csc(matrix: Any) -> Csc:
+    """For a matrix that is stored by columns already."""
+    return Csc(_canonical(matrix, matrix.shape[0], is_ours=False))
+
+
+def _canonical(matrix: Any, width: int, is_ours: bool) -> Csr:
+    if matrix.dtype.kind == "c":
+        raise errors.complex_data("X")
+    if not matrix.has_canonical_format:
+        matrix = matrix if is_ours else matrix.copy()
+        matrix.sum_duplicates()
+    index_type = np.int32 if matrix.indptr.dtype == matrix.indices.dtype == np.int32 else np.int64
+    value_type = np.float32 if matrix.dtype == np.float32 else np.float64
+    entries = matrix.nnz
     return Csr(
-        rows.shape[1],
-        np.require(rows.indptr, index_type, ["C", "A"]),
-        np.require(rows.indices[: rows.nnz], index_type, ["C", "A"]),
-        np.require(rows.data[: rows.nnz], value_type, ["C", "A"]),
+        width,
+        _plain(matrix.indptr, index_type),
+        _plain(matrix.indices[:entries], index_type),
+        _plain(matrix.data[:entries], value_type),
     )
+
+
+def _plain(array: Array, dtype: type) -> Array:
+    return aligned(np.ascontiguousarray(array, dtype))
 
 
 def sparse_block(column: SparseNumbers | tuple[list[Array], int | None]) -> Any:

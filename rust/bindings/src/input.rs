@@ -92,11 +92,31 @@ pub enum Frame<'py> {
     Columns(Vec<(Vec<Array<'py>>, Option<usize>)>),
 }
 
-/// X in one of its three forms, held so that its buffers can be borrowed.
+/// The number of columns, where each row starts, and each entry's column and value.
+#[derive(FromPyObject)]
+pub struct Csr<'py>(usize, Array<'py>, Array<'py>, Array<'py>);
+
+impl Csr<'_> {
+    fn borrowed(&self) -> PyResult<Compressed<'_>> {
+        let Self(width, starts, columns, data) = self;
+        let indices = match starts.dtype().itemsize() {
+            4 => Indices::Narrow(slice::<_, Ix1>(starts)?, slice::<_, Ix1>(columns)?),
+            _ => Indices::Wide(slice::<_, Ix1>(starts)?, slice::<_, Ix1>(columns)?),
+        };
+        let data = match data.dtype().itemsize() {
+            4 => Floats::F32(slice::<_, Ix1>(data)?),
+            _ => Floats::F64(slice::<_, Ix1>(data)?),
+        };
+        Compressed::new(*width, indices, data).map_err(raise)
+    }
+}
+
+/// X in any of its forms, held so that its buffers can be borrowed.
 pub enum Predictors<'py> {
     Dense(Array<'py>),
     Frame(usize, Frame<'py>, Vec<String>),
-    Compressed(usize, Array<'py>, Array<'py>, Array<'py>),
+    Compressed(Csr<'py>),
+    Transposed(Csr<'py>),
 }
 
 impl<'py> FromPyObject<'_, 'py> for Predictors<'py> {
@@ -108,9 +128,8 @@ impl<'py> FromPyObject<'_, 'py> for Predictors<'py> {
         }
         match object.len()? {
             3 => object.extract().map(|(rows, columns, names)| Self::Frame(rows, columns, names)),
-            _ => object
-                .extract()
-                .map(|(width, starts, at, data)| Self::Compressed(width, starts, at, data)),
+            1 => object.extract().map(|(transpose,)| Self::Transposed(transpose)),
+            _ => object.extract().map(Self::Compressed),
         }
     }
 }
@@ -132,17 +151,8 @@ impl Predictors<'_> {
                 let table = Table::from_columns(*rows, columns.collect::<PyResult<_>>()?);
                 Ok(table.map_err(raise)?.named(names))
             }
-            Self::Compressed(width, starts, columns, data) => {
-                let indices = match starts.dtype().itemsize() {
-                    4 => Indices::Narrow(slice::<_, Ix1>(starts)?, slice::<_, Ix1>(columns)?),
-                    _ => Indices::Wide(slice::<_, Ix1>(starts)?, slice::<_, Ix1>(columns)?),
-                };
-                let data = match data.dtype().itemsize() {
-                    4 => Floats::F32(slice::<_, Ix1>(data)?),
-                    _ => Floats::F64(slice::<_, Ix1>(data)?),
-                };
-                Compressed::new(*width, indices, data).map(Table::from_compressed).map_err(raise)
-            }
+            Self::Compressed(matrix) => Table::from_compressed(matrix.borrowed()?).map_err(raise),
+            Self::Transposed(matrix) => Table::from_transposed(matrix.borrowed()?).map_err(raise),
         }
     }
 }

@@ -32,8 +32,7 @@ impl<'a> Column<'a> {
     /// The row's entry, as (offset within this column's width, value), if it has one.
     #[inline]
     pub(super) fn entry(&self, row: usize) -> Option<(usize, f64)> {
-        let (start, chunk) = &self.chunks[self.chunk_of(row)];
-        let value = chunk.get(row - start);
+        let value = self.get(row);
         match self.indicators {
             None => Some((0, value)),
             Some(count) => (0.0..count as f64).contains(&value).then_some((value as usize, 1.0)),
@@ -42,11 +41,31 @@ impl<'a> Column<'a> {
 
     /// Writes the rows, less `origin`, to the panel's columns from `first` on.
     pub(super) fn fill(&self, rows: Range<usize>, origin: &[f64], panel: &mut Panel, first: usize) {
-        let Some(count) = self.indicators else {
-            return self.read(rows, origin[0], panel.values_mut(first));
+        self.expand(|origin, out| self.read(rows, origin, out), origin, panel, first)
+    }
+
+    /// As [`Self::fill`], for any rows.
+    pub(super) fn gather(&self, rows: &[usize], origin: &[f64], panel: &mut Panel, first: usize) {
+        let read = |origin, out: &mut [f64]| match &self.chunks[..] {
+            [(_, whole)] => whole.gather(rows, origin, out),
+            _ => out.iter_mut().zip(rows).for_each(|(out, &row)| *out = self.get(row) - origin),
         };
-        let mut codes = vec![0.0; rows.len()];
-        self.read(rows, 0.0, &mut codes);
+        self.expand(read, origin, panel, first)
+    }
+
+    /// Fills the panel's columns from the numbers or codes that `read` gives, less an origin.
+    fn expand(
+        &self,
+        read: impl FnOnce(f64, &mut [f64]),
+        origin: &[f64],
+        panel: &mut Panel,
+        first: usize,
+    ) {
+        let Some(count) = self.indicators else {
+            return read(origin[0], panel.values_mut(first));
+        };
+        let mut codes = vec![0.0; panel.rows()];
+        read(0.0, &mut codes);
         (0..count).for_each(|level| panel.values_mut(first + level).fill(0.0 - origin[level]));
         for (row, &code) in codes.iter().enumerate() {
             if (0.0..count as f64).contains(&code) {
@@ -101,6 +120,12 @@ impl<'a> Column<'a> {
         touched.map(move |(start, chunk)| {
             (chunk, first.saturating_sub(*start)..chunk.len().min(end - start))
         })
+    }
+
+    #[inline]
+    fn get(&self, row: usize) -> f64 {
+        let (start, chunk) = &self.chunks[self.chunk_of(row)];
+        chunk.get(row - start)
     }
 
     fn chunk_of(&self, row: usize) -> usize {

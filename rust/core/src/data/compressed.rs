@@ -1,5 +1,9 @@
 //! A borrowed matrix in compressed sparse row form.
 
+use std::ops::Range;
+use std::sync::OnceLock;
+
+use crate::kernels::dispatch;
 use crate::{Result, ensure};
 
 /// Where each row starts, and the column of each entry.
@@ -30,8 +34,9 @@ pub struct Compressed<'a> {
     indices: Indices<'a>,
     values: Floats<'a>,
     pub(super) rows: usize,
-    /// How many rows store each column.
-    pub(super) counts: Vec<usize>,
+    pub(super) width: usize,
+    pub(super) entries: usize,
+    full_columns: OnceLock<Vec<usize>>,
 }
 
 // One body serves three index types, for one of which the casts do nothing.
@@ -43,25 +48,74 @@ impl<'a> Compressed<'a> {
             Floats::F32(values) => values.len(),
             Floats::F64(values) => values.len(),
         };
-        super::ensure_room_for_columns(width)?;
-        let mut counts = vec![0; width];
         with_indices!(indices, |starts, columns| {
             let used = starts.last().and_then(|&end| columns.get(..end as usize));
-            let sound = starts.first() == Some(&0)
-                && starts.is_sorted()
-                && used.is_some_and(|used| {
-                    let mut tally = |column| counts.get_mut(column).map(|n| *n += 1).is_some();
-                    used.len() <= stored && used.iter().all(|&column| tally(column as usize))
-                });
-            ensure!(sound, "X is a damaged sparse matrix: its indices point outside it");
-            Ok(Self { indices, values, rows: starts.len() - 1, counts })
+            let is_inside = |used: &&[_]| {
+                let bounds = |(low, high), &at| (Ord::min(low, at), Ord::max(high, at));
+                let (low, high) = dispatch!(|_simd| used.iter().fold((0, 0), bounds));
+                used.is_empty() || (low == 0 && (high as usize) < width && used.len() <= stored)
+            };
+            let is_sorted = || starts.windows(2).fold(true, |all, two| all & (two[0] <= two[1]));
+            let used = used.filter(is_inside).filter(|_| starts[0] == 0 && is_sorted());
+            ensure!(used.is_some(), "X is a damaged sparse matrix: its indices point outside it");
+            let (rows, entries) = (starts.len() - 1, used.map_or(0, <[_]>::len));
+            Ok(Self { indices, values, rows, width, entries, full_columns: OnceLock::new() })
         })
     }
 
+    /// The columns that every row stores, in order.
+    pub(super) fn full_columns(&self) -> &[usize] {
+        self.full_columns.get_or_init(|| {
+            let mut full = Vec::new();
+            (0..self.rows.min(1)).for_each(|row| self.each_entry(row, |at, _| full.push(at)));
+            with_indices!(self.indices, |starts, columns| for span in starts.windows(2) {
+                if full.is_empty() {
+                    break;
+                }
+                let mut stored = columns[span[0] as usize..span[1] as usize].iter().peekable();
+                full.retain(|&column| {
+                    while stored.next_if(|&&at| (at as usize) < column).is_some() {}
+                    stored.next_if(|&&at| at as usize == column).is_some()
+                });
+            });
+            full
+        })
+    }
+
+    /// The places among all the entries of those in a row.
     #[inline(always)]
-    pub(super) fn each_entry(&self, row: usize, mut visit: impl FnMut(usize, f64)) {
-        with_indices!(self.indices, |starts, columns| {
-            let span = starts[row] as usize..starts[row + 1] as usize;
+    pub(super) fn span(&self, row: usize) -> Range<usize> {
+        with_indices!(self.indices, |starts, _columns| starts[row] as usize
+            ..starts[row + 1] as usize)
+    }
+
+    #[inline(always)]
+    pub(super) fn each_entry(&self, row: usize, visit: impl FnMut(usize, f64)) {
+        self.each_in_span(self.span(row), visit)
+    }
+
+    /// As [`Self::each_entry`], for some of the columns.
+    #[inline(always)]
+    pub(super) fn each_entry_within(
+        &self,
+        row: usize,
+        wanted: Range<usize>,
+        visit: impl FnMut(usize, f64),
+    ) {
+        let span = self.span(row);
+        let first_from = |column: usize| match column {
+            0 => span.start,
+            _ if column == self.width => span.end,
+            _ => with_indices!(self.indices, |_starts, columns| {
+                span.start + columns[span.clone()].partition_point(|&at| (at as usize) < column)
+            }),
+        };
+        self.each_in_span(first_from(wanted.start)..first_from(wanted.end), visit)
+    }
+
+    #[inline(always)]
+    fn each_in_span(&self, span: Range<usize>, mut visit: impl FnMut(usize, f64)) {
+        with_indices!(self.indices, |_starts, columns| {
             let columns = columns[span.clone()].iter().map(|&column| column as usize);
             match self.values {
                 Floats::F32(all) => columns.zip(&all[span]).for_each(|(c, &x)| visit(c, x.into())),

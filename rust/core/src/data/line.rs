@@ -23,9 +23,14 @@ impl Design<'_> {
         let constant = intercept.first().copied().unwrap_or(0.0)
             - moved.map(|column| self.origin[column] * slopes[column]).sum::<f64>();
 
-        let least = if self.x.is_row_major() { 32 } else { RUN };
+        let least = match self.x.storage {
+            Storage::RowMajor(_) => 32,
+            // Each task searches every column for its rows.
+            Storage::CompressedColumns(..) => 64 * slopes.len() / self.x.entries_per_row().max(1),
+            _ => RUN,
+        };
         let tasks = (out.len() * (self.x.entries_per_row() + 4) / TASK_ENTRIES).max(1);
-        let (rows, mut finite) = (out.len().div_ceil(tasks).max(least), true);
+        let (rows, mut finite) = (out.len().div_ceil(tasks).max(least).max(1), true);
         let fill = |(task, out): (usize, &mut [f64])| {
             out.fill(constant);
             self.add_products(task * rows, &origin, slopes, out);
@@ -53,6 +58,13 @@ impl Design<'_> {
                     matrix
                         .each_entry(row, |column, x| sum += (x - origin[column]) * slopes[column]);
                     *out = sum;
+                }
+            }
+            Storage::CompressedColumns(matrix, _) => {
+                for (column, (origin, slope)) in origin.iter().zip(slopes).enumerate() {
+                    matrix.each_entry_within(column, first..first + out.len(), |row, x| {
+                        out[row - first] += (x - origin) * slope
+                    });
                 }
             }
         }

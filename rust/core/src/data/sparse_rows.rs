@@ -59,23 +59,34 @@ impl SparseRows {
     }
 
     pub fn table(&self) -> Result<Table<'_>> {
-        let indices = Indices::Native(&self.starts, &self.columns);
-        Compressed::new(self.width, indices, Floats::F64(&self.values)).map(Table::from_compressed)
+        Table::from_compressed(self.borrowed()?)
     }
 
     pub fn transpose(&self) -> Self {
-        let mut starts = vec![0; self.width + 1];
-        self.columns.iter().for_each(|&column| starts[column + 1] += 1);
-        (0..self.width).for_each(|column| starts[column + 1] += starts[column]);
-        let (mut columns, mut values) = (self.columns.clone(), self.values.clone());
-        let mut next = starts.clone();
-        for row in 0..self.rows() {
-            for (column, value) in self.entries(row) {
-                (columns[next[column]], values[next[column]]) = (row, value);
-                next[column] += 1;
-            }
+        Self::transpose_of(&self.borrowed().expect("owned rows are sound"))
+    }
+
+    pub(super) fn transpose_of(matrix: &Compressed) -> Self {
+        let mut starts = vec![0; matrix.width + 2];
+        (0..matrix.rows)
+            .for_each(|row| matrix.each_entry(row, |column, _| starts[column + 2] += 1));
+        (2..starts.len()).for_each(|index| starts[index] += starts[index - 1]);
+        let (mut columns, mut values) = (vec![0; matrix.entries], vec![0.0; matrix.entries]);
+        for row in 0..matrix.rows {
+            matrix.each_entry(row, |column, value| {
+                // This moves from the start of the new row to its end, which starts the next.
+                let next = &mut starts[column + 1];
+                (columns[*next], values[*next]) = (row, value);
+                *next += 1;
+            });
         }
-        Self { width: self.rows(), starts, columns, values }
+        starts.pop();
+        Self { width: matrix.rows, starts, columns, values }
+    }
+
+    fn borrowed(&self) -> Result<Compressed<'_>> {
+        let indices = Indices::Native(&self.starts, &self.columns);
+        Compressed::new(self.width, indices, Floats::F64(&self.values))
     }
 
     pub fn scale_rows(&mut self, factors: &[f64]) {

@@ -1,13 +1,15 @@
 //! X as the user holds it, behind one interface.
 
 use std::ops::Range;
+use std::sync::OnceLock;
 
 use ndarray::{ArrayView1, ArrayView2, Axis};
 
 use super::row_major::RowMajor;
+use super::sparse_rows::SparseRows;
 use super::{Column, Compressed, Values};
 use crate::kernels::{Panel, Upcoming};
-use crate::{Result, ensure, parallel};
+use crate::{Result, ensure, ensure_room, parallel};
 
 pub struct Table<'a> {
     pub(super) storage: Storage<'a>,
@@ -22,6 +24,8 @@ pub(super) enum Storage<'a> {
     RowMajor(RowMajor<'a>),
     Columns(Vec<Column<'a>>),
     Compressed(Compressed<'a>),
+    /// Xᵀ, and a copy of X by rows once that is needed.
+    CompressedColumns(Compressed<'a>, OnceLock<SparseRows>),
 }
 
 impl<'a> Table<'a> {
@@ -59,11 +63,22 @@ impl<'a> Table<'a> {
         })
     }
 
-    pub fn from_compressed(matrix: Compressed<'a>) -> Self {
-        let (rows, columns) = (matrix.rows, matrix.counts.len());
-        let entries_per_row = matrix.counts.iter().sum::<usize>().div_ceil(rows.max(1));
-        let storage = Storage::Compressed(matrix);
-        Self { storage, rows, columns, names: &[], entries_per_row }
+    pub fn from_compressed(matrix: Compressed<'a>) -> Result<Self> {
+        Self::sparse([matrix.rows, matrix.width, matrix.entries], Storage::Compressed(matrix))
+    }
+
+    /// For a table that is read once: only a linear predictor can do without a copy by rows.
+    pub fn from_transposed(matrix: Compressed<'a>) -> Result<Self> {
+        let numbers = 2.0 * matrix.entries as f64 + matrix.width as f64;
+        ensure_room(numbers, || "a copy of X by rows".into())?;
+        let shape = [matrix.width, matrix.rows, matrix.entries];
+        Self::sparse(shape, Storage::CompressedColumns(matrix, OnceLock::new()))
+    }
+
+    fn sparse([rows, columns, entries]: [usize; 3], storage: Storage<'a>) -> Result<Self> {
+        super::ensure_room_for_columns(columns)?;
+        let entries_per_row = entries.div_ceil(rows.max(1));
+        Ok(Self { storage, rows, columns, names: &[], entries_per_row })
     }
 
     /// The same table, whose messages call the columns by these names.
@@ -104,9 +119,14 @@ impl<'a> Table<'a> {
                 }
             }
             Storage::Compressed(matrix) => {
+                let mut full = matrix.full_columns().iter().peekable();
+                let partly_stored = (0..self.columns).filter(|at| full.next_if_eq(&at).is_none());
+                partly_stored.for_each(|column| origin[column] = 0.0);
+            }
+            Storage::CompressedColumns(matrix, _) => {
                 let partly_stored =
-                    origin.iter_mut().zip(&matrix.counts).filter(|c| *c.1 < self.rows);
-                partly_stored.for_each(|(origin, _)| *origin = 0.0);
+                    (0..self.columns).filter(|&at| matrix.span(at).len() < self.rows);
+                partly_stored.for_each(|column| origin[column] = 0.0);
             }
             Storage::RowMajor(_) => {}
         }
@@ -123,6 +143,10 @@ impl<'a> Table<'a> {
                 }
             }
             Storage::Compressed(matrix) => matrix.each_entry(row, visit),
+            Storage::CompressedColumns(matrix, by_rows) => {
+                let rows = by_rows.get_or_init(|| SparseRows::transpose_of(matrix));
+                rows.entries(row).for_each(|(column, value)| visit(column, value))
+            }
         }
     }
 
@@ -203,6 +227,12 @@ impl<'a> Table<'a> {
     ) {
         match &self.storage {
             Storage::RowMajor(rows) => rows.gather(row_of, origin, panel, first),
+            Storage::Columns(columns) => {
+                let rows = Vec::from_iter((0..panel.rows()).map(row_of));
+                for (position, column) in with_positions(columns) {
+                    column.gather(&rows, &origin[position..], panel, first + position);
+                }
+            }
             _ => {
                 for (column, origin) in origin.iter().enumerate() {
                     panel.values_mut(first + column).fill(0.0 - origin);
@@ -230,7 +260,7 @@ impl<'a> Table<'a> {
             Storage::Columns(columns) => {
                 columns.iter().for_each(|column| column.announce(rows.clone(), upcoming));
             }
-            Storage::Compressed(_) => {}
+            Storage::Compressed(_) | Storage::CompressedColumns(..) => {}
         }
     }
 

@@ -56,6 +56,16 @@ macro_rules! define_values {
                 }
             }
 
+            /// Fills `out` with the listed values, less `origin`.
+            pub(crate) fn gather(&self, rows: &[usize], origin: f64, out: &mut [f64]) {
+                let pairs = out.iter_mut().zip(rows);
+                match self {
+                    $(Self::$variant(view) => {
+                        pairs.for_each(|(out, &row)| *out = $widen(view[row]) - origin)
+                    }),+
+                }
+            }
+
             pub(crate) fn announce(&self, rows: Range<usize>, upcoming: &mut Upcoming) {
                 match self {
                     $(Self::$variant(view) => if let Some(values) = view.as_slice() {
