@@ -12,18 +12,17 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use super::average::Averages;
+use super::leads::{ROOM, SureLeads, leaders};
 use super::logits::BlockLogits;
 use super::pair_index;
 use super::predict::Averaging;
-use crate::data::{Block, Design, Pass, Table};
-use crate::kernels::{Panel, all_finite};
+use crate::data::{Block, Design, Pass, Root, Table};
+use crate::kernels::{Panel, Shape, all_finite};
 use crate::posterior::{Gaussian, ensure_finite};
 use crate::special::normal_cdf;
-use crate::{Result, linalg, parallel};
+use crate::{Result, parallel};
 
 const IN_DOUBT: f64 = -1.0;
-/// The room, as a share of the largest variance, or of its root once it is over 1.
-const ROOM: f64 = 0.2;
 const ROUNDING: f64 = 1e-9;
 const ROWS_AT_ONCE: usize = 64;
 
@@ -31,26 +30,19 @@ const ROWS_AT_ONCE: usize = 64;
 pub fn most_probable_classes(posterior: &Gaussian, x: &Table, out: &mut [f64]) -> Result<()> {
     let (unkept, (design, mean)) = (OnceLock::new(), posterior.design_for(x)?);
     let averaging = Averaging::kept(posterior, (&design, mean.as_slice()), true, &unkept)?;
-    let (Averaging { logits, rule, .. }, factors) = (averaging, lead_factors(averaging)?);
-    let (order, finite) = (&logits.order, AtomicBool::new(true));
+    let (Averaging { logits, rule, .. }, order) = (averaging, &averaging.logits.order);
+    settle_by_leads(&design, averaging, out)?;
 
-    // A bound on the variances costs O(d) a row, and each of them O(d²).
-    let pass = Pass::linear(&design, order.len() + 1);
-    pass.map_rows([out], |block, [out], [means, bounds]: &mut [Panel; 2]| {
-        block.multiply(logits.means(), means);
-        block.weighted_squares(factors, bounds);
-        finite.fetch_and(all_finite(means.values(0)), Relaxed);
-        for (row, (out, &bound)) in out.iter_mut().zip(bounds.values(0)).enumerate() {
-            let (place, lead) = leader(means, row);
-            *out = if lead > bound + ROUNDING { order[place] as f64 } else { IN_DOUBT };
-        }
-    })?;
-    ensure_finite(finite.into_inner(), x)?;
-
+    if !out.contains(&IN_DOUBT) {
+        return Ok(());
+    }
     let read = logits.reader(x)?;
     settle(&design, &read, out, |spread, classes| {
-        for (row, class) in classes.iter_mut().enumerate() {
-            *class = sure_place(spread, row).map_or(IN_DOUBT, |place| order[place] as f64);
+        let mut found = Panel::default();
+        leaders(&spread.means, &mut found);
+        for (row, (class, &place)) in classes.iter_mut().zip(found.values(0)).enumerate() {
+            let is_sure = is_sure(spread, row, place as usize);
+            *class = if is_sure { order[place as usize] as f64 } else { IN_DOUBT };
         }
     })?;
     settle(&design, &read, out, |spread, classes| {
@@ -65,23 +57,39 @@ pub fn most_probable_classes(posterior: &Gaussian, x: &Table, out: &mut [f64]) -
     })
 }
 
-/// Factors c for which a lead of Σ cⱼxⱼ² settles any row x.
-fn lead_factors(averaging: &Averaging) -> Result<&[f64]> {
-    if let Some(factors) = averaging.lead_factors.get() {
-        return Ok(factors.as_slice());
-    }
-    let roots = averaging.logits.roots();
-    let mut least = linalg::gram(&roots[0])?;
-    let mut greatest = least.clone();
-    for root in &roots[1..] {
-        let covariance = linalg::gram(root)?;
-        (least, greatest) = (least.inf(&covariance), greatest.sup(&covariance));
-    }
-    let sizes = greatest.diagonal().map(|variance| variance.sqrt().max(1e-150));
-    let bound = greatest.zip_map(&least, |high, low| 0.5 * (high - low) + ROOM * high.max(-low));
-    // 2|xⱼxₖ| ≤ xⱼ²sⱼ/sₖ + xₖ²sₖ/sⱼ, for any sizes s.
-    let factors = (bound * sizes.map(f64::recip)).component_mul(&sizes);
-    Ok(averaging.lead_factors.get_or_init(|| factors).as_slice())
+/// Fills `out` for the rows whose highest mean logit has a sure lead.
+fn settle_by_leads(design: &Design, averaging: &Averaging, out: &mut [f64]) -> Result<()> {
+    let (Averaging { logits, leads, .. }, finite) = (averaging, AtomicBool::new(true));
+    let leads = match leads.get() {
+        Some(leads) => leads,
+        None => SureLeads::new(logits.roots()).map(|new| leads.get_or_init(|| new))?,
+    };
+    let root = (!design.x.is_sparse()).then(|| Root::new(&leads.root, Shape::Upper, design.x));
+    let (root, pairs) = (root.transpose()?, logits.roots().len());
+    let pass = Pass::linear(design, logits.order.len() + 1);
+    pass.map_rows([out], |block, [out], [means, found, bounds]: &mut [Panel; 3]| {
+        block.multiply(logits.means(), means);
+        finite.fetch_and(all_finite(means.values(0)), Relaxed);
+        leaders(means, found);
+        out.fill(IN_DOUBT);
+        let mut count_doubtful = |bounds: &Panel| {
+            let rows = found.values(0).iter().zip(found.values(1)).zip(bounds.values(0));
+            for (out, ((&place, &lead), bound)) in out.iter_mut().zip(rows) {
+                let class = logits.order[place as usize] as f64;
+                *out = std::hint::select_unpredictable(lead > bound + ROUNDING, class, *out);
+            }
+            out.iter().filter(|&&class| class == IN_DOUBT).count()
+        };
+        block.weighted_squares(leads.factors.as_slice(), bounds);
+        // The second bound costs every row what one pair's variance costs a row in doubt.
+        if count_doubtful(bounds) * pairs > block.rows()
+            && let Some(root) = &root
+        {
+            block.squared_norms(root, bounds);
+            count_doubtful(bounds);
+        }
+    })?;
+    ensure_finite(finite.into_inner(), design.x)
 }
 
 /// Has `decide` look again at the rows that are in doubt.
@@ -107,21 +115,9 @@ fn settle(
     })
 }
 
-/// The place of the highest mean, and its lead over the next.
-#[inline(always)]
-fn leader(means: &Panel, row: usize) -> (usize, f64) {
-    let (mut place, mut first, mut second) = (0, f64::MIN, f64::MIN);
-    for (index, &mean) in means.storage()[row..].iter().step_by(means.stride()).enumerate() {
-        let is_ahead = mean > first;
-        let (higher, lower) = if is_ahead { (mean, first) } else { (first, mean) };
-        place = if is_ahead { index } else { place };
-        (first, second) = (higher, if lower > second { lower } else { second });
-    }
-    (place, first - second)
-}
-
-fn sure_place(spread: &BlockLogits, row: usize) -> Option<usize> {
-    let (BlockLogits { means, variances, .. }, place) = (spread, leader(&spread.means, row).0);
+/// Whether the class of the highest mean, at `place`, is surely the most probable.
+fn is_sure(spread: &BlockLogits, row: usize, place: usize) -> bool {
+    let BlockLogits { means, variances, .. } = spread;
     let lead = |other: usize| means.column(place)[row] - means.column(other)[row];
     let between = |k: usize, l: usize| variances.column(pair_index(k.max(l), k.min(l)))[row];
     let others = (0..means.columns()).filter(|&other| other != place);
@@ -135,7 +131,7 @@ fn sure_place(spread: &BlockLogits, row: usize) -> Option<usize> {
         lead(other) > room && rest.all(is_outweighed)
     };
     if others.clone().all(beats) {
-        return Some(place);
+        return true;
     }
     let (mut sum, mut greatest) = (0.0, 0.0_f64);
     for (mean, variance) in others.map(|other| (-lead(other), between(place, other))) {
@@ -144,7 +140,7 @@ fn sure_place(spread: &BlockLogits, row: usize) -> Option<usize> {
         let share = (normal + 0.01).min((mean + 0.5 * variance).exp());
         (sum, greatest) = (sum + share, greatest.max(share));
     }
-    (sum + greatest < 0.9).then_some(place)
+    sum + greatest < 0.9
 }
 
 #[cfg(test)]
@@ -154,18 +150,18 @@ mod tests {
     use crate::classify::softmax::pairs;
 
     /// Class 0 leads nine others by 0.3, and only the logit of `uncertain` varies, with variance 1.
-    fn sure_beside(uncertain: usize) -> Option<usize> {
+    fn sure_beside(uncertain: usize) -> bool {
         let varies =
             Vec::from_iter(pairs(10).map(|(k, l)| f64::from(k == uncertain || l == uncertain)));
         let mut spread = BlockLogits::default();
         spread.means = Panel::from_matrix(&Matrix::from_fn(1, 10, |_, k| 0.3 * f64::from(k == 0)));
         spread.variances = Panel::from_matrix(&Matrix::from_row_slice(1, varies.len(), &varies));
-        sure_place(&spread, 0)
+        is_sure(&spread, 0, 0)
     }
 
     #[test]
     fn uncertainty_favours_a_class_among_many() {
-        assert_eq!(sure_beside(0), Some(0));
-        assert_eq!(sure_beside(1), None);
+        assert!(sure_beside(0));
+        assert!(!sure_beside(1));
     }
 }

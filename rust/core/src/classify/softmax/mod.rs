@@ -5,6 +5,7 @@
 
 mod average;
 mod labels;
+mod leads;
 mod leave_out;
 mod likelihood;
 mod logits;

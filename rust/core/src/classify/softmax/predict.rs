@@ -4,11 +4,12 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use super::average::{Averages, Rule, Wanted};
+use super::leads::SureLeads;
 use super::logits::{BlockLogits, Logits, class_order};
+use crate::Result;
 use crate::data::{Design, Pass, Table};
 use crate::kernels::add_scaled;
 use crate::posterior::{Cache, Draws, Gaussian, ensure_finite};
-use crate::{Result, Vector};
 
 /// Points for ever wider rows.
 const POINTS: [usize; 3] = [128, 2048, 2048];
@@ -18,7 +19,7 @@ pub struct Averaging {
     pub(super) logits: Logits,
     pub(super) rule: Rule,
     /// Only labels need these.
-    pub(super) lead_factors: OnceLock<Vector>,
+    pub(super) leads: OnceLock<SureLeads>,
 }
 
 impl Averaging {
@@ -38,7 +39,7 @@ impl Averaging {
         Ok(Self {
             rule: Rule::new(&logits, POINTS, Wanted::Probabilities)?,
             logits,
-            lead_factors: OnceLock::new(),
+            leads: OnceLock::new(),
         })
     }
 
