@@ -221,8 +221,9 @@ class Family:
     def log_odds(
         self, posterior: Gaussian, x: Matrix, offset: Array | None, approximation: str
     ) -> Floats: ...
-    def log_odds_of_draws(
-        self, values: Floats, x: Matrix, offset: Array | None, approximation: str
+    def log_odds_of_draws(self, values: Floats, x: Matrix, offset: Array | None) -> Floats: ...
+    def leanings(
+        self, values: Floats, moments: Gaussian, x: Matrix, offset: Array | None
     ) -> Floats: ...
 
 @final

@@ -38,21 +38,24 @@ class BinaryPredictive:
     offset: Array | None
 
     def codes(self) -> Array:
+        if isinstance(posterior := self.posterior, SampledPosterior):
+            draws, moments = posterior._pooled, posterior._gaussian
+            return self.link.family.leanings(draws, moments, self.rows, self.offset) > 0
         # For a Gaussian posterior the plug-in crosses ½ at the same place, and costs far less.
-        return self.log_odds("plugin" if self._is_gaussian else "exact") > 0
+        return self.log_odds("plugin") > 0
 
     def probabilities(self, approximation: str, random_state: RandomState) -> Floats:
-        if approximation != "monte_carlo" or not self._is_gaussian:
+        if approximation != "monte_carlo" or isinstance(self.posterior, SampledPosterior):
             return _core.probabilities(self.log_odds(approximation))
         draws = self.posterior.sample(MONTE_CARLO_DRAWS, random_state)
-        return _core.probabilities(self._log_odds_of(draws, "exact"))
+        return _core.probabilities(self._log_odds_of(draws))
 
     def log_odds(self, approximation: str = "exact") -> Floats:
-        if isinstance(self.posterior, GaussianPosterior):
-            gaussian = self.posterior._gaussian
-            return self.link.family.log_odds(gaussian, self.rows, self.offset, approximation)
-        assert isinstance(self.posterior, SampledPosterior)
-        return self._log_odds_of(self.posterior._pooled, approximation)
+        posterior = self.posterior
+        if isinstance(posterior, SampledPosterior) and approximation in ("exact", "monte_carlo"):
+            return self._log_odds_of(posterior._pooled)
+        assert isinstance(posterior, GaussianPosterior | SampledPosterior)
+        return self.link.family.log_odds(posterior._gaussian, self.rows, self.offset, approximation)
 
     def log_density(self, codes: Array) -> Floats:
         log_odds = self.log_odds()
@@ -70,10 +73,6 @@ class BinaryPredictive:
         predictors = self._predictors(self.posterior.sample(size, rng), rng)
         return rng.random(predictors.shape) < self._probability(predictors)
 
-    @property
-    def _is_gaussian(self) -> bool:
-        return isinstance(self.posterior, GaussianPosterior)
-
     def _mean_and_reach(self, quantile: float) -> Sequence[Floats]:
         """Of each row's linear predictor, less its offset: the mean, and so many sds."""
         assert isinstance(self.posterior, GaussianPosterior)
@@ -82,8 +81,8 @@ class BinaryPredictive:
     def _predictors(self, draws: Floats, rng: np.random.Generator) -> Floats:
         return _core.predict_draws(draws, self.rows)
 
-    def _log_odds_of(self, draws: Floats, approximation: str) -> Floats:
-        return self.link.family.log_odds_of_draws(draws, self.rows, self.offset, approximation)
+    def _log_odds_of(self, draws: Floats) -> Floats:
+        return self.link.family.log_odds_of_draws(draws, self.rows, self.offset)
 
     def _probability(self, predictors: Floats) -> Floats:
         if self.offset is not None:

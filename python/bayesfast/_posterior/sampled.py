@@ -108,6 +108,11 @@ class SampledPosterior(Posterior, kind="sampled"):
     def _pooled(self) -> Floats:
         return self.draws.reshape(-1, self.draws.shape[2])
 
+    @cached_property
+    def _gaussian(self) -> _core.Gaussian:
+        """The Gaussian that has the draws' mean and covariance."""
+        return _core.gaussian_of_draws(self._pooled, self.mean, bool(self._has_intercept))
+
     @property
     def _ddof(self) -> int:
         return int(len(self._pooled) > 1)

@@ -64,12 +64,8 @@ class SampledPredictive:
     @cached_property
     def _moments(self) -> ClosedFormPredictive:
         """The Gaussian predictive that has the same means and covariances."""
-        posterior = self.posterior
-        intercept = bool(posterior._has_intercept)
-        gaussian = _core.gaussian_of_draws(posterior._pooled, posterior.mean, intercept)
-        return ClosedFormPredictive(
-            GaussianPosterior(posterior._schema, gaussian), self.noise_scale
-        )
+        gaussian = GaussianPosterior(self.posterior._schema, self.posterior._gaussian)
+        return ClosedFormPredictive(gaussian, self.noise_scale)
 
     @property
     def _draws(self) -> tuple[Floats, Floats]:

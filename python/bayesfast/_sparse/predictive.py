@@ -91,7 +91,7 @@ class KernelClassification(BinaryPredictive):
         normals = check.generator(random_state).standard_normal(MONTE_CARLO_DRAWS)
         draws = np.column_stack([np.ones_like(normals), normals])
         rows = np.column_stack(self._mean_and_sd())
-        return _core.probabilities(self.link.family.log_odds_of_draws(draws, rows, None, "exact"))
+        return _core.probabilities(self.link.family.log_odds_of_draws(draws, rows, None))
 
     def log_odds(self, approximation: str = "exact") -> Floats:
         if approximation == "plugin":

@@ -51,12 +51,25 @@ impl Family {
         values: Array,
         x: Predictors,
         offset: Option<Array>,
-        approximation: &str,
     ) -> PyResult<Floats<'py>> {
-        let (draws, x, offset, approximation) =
-            (draws(&values)?, x.table()?, optional_values(&offset)?, named(approximation));
+        let (draws, x, offset) = (draws(&values)?, x.table()?, optional_values(&offset)?);
         let log_odds = with_link!(self.0, L => classify::log_odds_of_draws::<L>, _ => return Err(binary_only()));
-        per_row(py, x.rows(), |out| log_odds(draws, &x, offset, approximation, out))
+        per_row(py, x.rows(), |out| log_odds(draws, &x, offset, out))
+    }
+
+    /// Numbers with the signs of `log_odds_of_draws`, given the Gaussian of the draws' moments.
+    fn leanings<'py>(
+        &self,
+        py: Python<'py>,
+        values: Array,
+        moments: &Gaussian,
+        x: Predictors,
+        offset: Option<Array>,
+    ) -> PyResult<Floats<'py>> {
+        let (draws, x, offset) = (draws(&values)?, x.table()?, optional_values(&offset)?);
+        let leanings =
+            with_link!(self.0, L => classify::leanings::<L>, _ => return Err(binary_only()));
+        per_row(py, x.rows(), |out| leanings((draws, &moments.0), &x, offset, out))
     }
 }
 

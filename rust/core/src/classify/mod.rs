@@ -23,7 +23,7 @@ mod variational;
 mod wide;
 
 pub use binary::{Approximation, Link, Logit, Probit, log_odds, log_odds_of_draws, probabilities};
-pub use binary::{leave_one_out, log_likelihoods};
+pub use binary::{leanings, leave_one_out, log_likelihoods};
 pub use cases::Cases;
 pub use family::Family;
 pub(crate) use fit::WEAK_DEVIATION;

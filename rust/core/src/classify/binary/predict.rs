@@ -2,7 +2,7 @@
 
 use super::{Link, Logit};
 use crate::data::{Table, Values};
-use crate::kernels::{GRAIN, Lanes, Pack, Panel, all_finite, dispatch};
+use crate::kernels::{GRAIN, Lanes, Pack, Panel, dispatch};
 use crate::posterior::{Draws, Gaussian, ensure_finite};
 use crate::{Result, parallel};
 
@@ -36,7 +36,7 @@ impl Approximation {
     }
 }
 
-fn add_offset(offset: Option<Values>, start: usize, predictors: &mut [f64]) {
+pub(super) fn add_offset(offset: Option<Values>, start: usize, predictors: &mut [f64]) {
     if let Some(offset) = offset {
         (start..).zip(predictors).for_each(|(row, predictor)| *predictor += offset.get(row));
     }
@@ -60,24 +60,14 @@ pub fn log_odds<L: Link>(
     Ok(())
 }
 
-/// The exact value is the mean of F(η) over the draws. The others use the moments of η.
+/// The log-odds of the mean of F(η) over the draws.
 pub fn log_odds_of_draws<L: Link>(
     draws: Draws,
     x: &Table,
     offset: Option<Values>,
-    approximation: Approximation,
     out: &mut [f64],
 ) -> Result<()> {
     x.ensure_offset(offset)?;
-    if approximation != Approximation::Exact {
-        draws.map_rows(x, out, |start, predictors, out| {
-            let mean = predictors.iter().sum::<f64>() / predictors.len() as f64;
-            let squares = predictors.iter().map(|value| (value - mean).powi(2)).sum::<f64>();
-            out[0] = mean;
-            approximation.apply::<L>(offset, start, out, &[squares / predictors.len() as f64]);
-        })?;
-        return ensure_finite(all_finite(out), x);
-    }
     draws.map_blocks(x, out, 128, |sums: &mut Panel, (start, first_draw), predictors, out| {
         if first_draw == 0 {
             *sums = Panel::zeros(predictors.rows(), 3);
