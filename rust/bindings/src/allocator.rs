@@ -5,6 +5,7 @@
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::ops::Range;
 
+const PAGE: usize = 4 << 10;
 const HUGE_PAGE: usize = 2 << 20;
 /// Larger blocks are mostly triangles: small pages never supply their empty halves, and the faults
 /// are little beside the arithmetic.
@@ -24,7 +25,10 @@ unsafe impl GlobalAlloc for HugePages {
 
     unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
         // SAFETY: the caller keeps the contract.
-        advised(unsafe { System.alloc_zeroed(layout) }, layout.size())
+        let start = advised(unsafe { System.alloc_zeroed(layout) }, layout.size());
+        // A page of zeros that is read before it is written faults twice, and stalls other threads.
+        advise(start, layout.size(), PAGE, libc::MADV_POPULATE_WRITE);
+        start
     }
 
     unsafe fn realloc(&self, start: *mut u8, layout: Layout, size: usize) -> *mut u8 {
@@ -39,11 +43,16 @@ unsafe impl GlobalAlloc for HugePages {
 }
 
 fn advised(start: *mut u8, size: usize) -> *mut u8 {
-    if ADVISED.contains(&size) && !start.is_null() {
-        let skipped = start.align_offset(HUGE_PAGE);
-        let length = (size - skipped) / HUGE_PAGE * HUGE_PAGE;
-        // SAFETY: the range is inside the new block, and this advice changes no contents.
-        unsafe { libc::madvise(start.add(skipped).cast(), length, libc::MADV_HUGEPAGE) };
-    }
+    advise(start, size, HUGE_PAGE, libc::MADV_HUGEPAGE);
     start
+}
+
+/// Gives advice about the whole pages of a new block. The system may ignore it.
+fn advise(start: *mut u8, size: usize, page: usize, advice: libc::c_int) {
+    if ADVISED.contains(&size) && !start.is_null() {
+        let skipped = start.align_offset(page);
+        let length = (size - skipped) / page * page;
+        // SAFETY: the range is inside the new block, and neither advice changes its contents.
+        unsafe { libc::madvise(start.add(skipped).cast(), length, advice) };
+    }
 }

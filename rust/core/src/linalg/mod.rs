@@ -16,7 +16,7 @@ mod tests;
 mod triangular;
 mod tridiagonal;
 
-pub use absorb::absorb_columns;
+pub use absorb::{absorb_columns, with_columns};
 pub use cholesky::{
     cholesky, cholesky_of_semidefinite, nearest_cholesky, sound_cholesky, upper_root,
 };

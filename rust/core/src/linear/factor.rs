@@ -4,6 +4,8 @@
 //! row is a rank-one update, a merge absorbs the other factor's columns, and a Gaussian prior is a
 //! few more rows that have 0 in place of the 1.
 
+use std::borrow::Cow;
+
 use serde::{Deserialize, Serialize};
 
 use crate::data::{Dataset, Design, Spread, factorise};
@@ -109,9 +111,10 @@ impl Factor {
         self.lower.apply(|x| *x = if (*x * root).abs() < 1e-290 { 0.0 } else { *x * root });
     }
 
-    /// Absorbs rows of [X y] that are not observations, given as columns below a row of zeros.
-    pub fn absorb_pseudo_rows(&mut self, mut rows: Matrix) -> Result<()> {
-        linalg::absorb_columns(&mut self.lower, rows.as_mut_slice())
+    /// With rows of [X y] that are not observations, given as columns below a row of zeros.
+    pub fn with_pseudo_rows(&self, mut rows: Matrix) -> Result<Self> {
+        let lower = linalg::with_columns(Cow::Borrowed(&self.lower), rows.as_mut_slice())?;
+        Ok(Self { origin: self.origin.clone(), lower })
     }
 
     /// The means and standard deviations of the columns of X, then of y.

@@ -116,19 +116,26 @@ impl Primal {
     /// N(m, σ²(L₁L₁ᵀ)⁻¹), with the intercept.
     pub fn into_gaussian(self, noise_scale: f64, data: &Description) -> Gaussian {
         let (columns, first) = (self.columns(), usize::from(data.intercept));
-        let (mut lower, inverse) =
-            (linalg::zeros(first + columns, first + columns), noise_scale.recip());
-        let mut mean = Vector::zeros(first + columns);
+        let (size, inverse) = (first + columns, noise_scale.recip());
+        let mut mean = Vector::zeros(size);
+        (0..columns).for_each(|index| mean[first + index] = self.lower[(columns, index)] * inverse);
+
+        // L₁ moves within its own memory: one place down and across to admit the intercept, or up
+        // to close the gap that y leaves.
+        let mut values = Vec::from(self.lower.data);
+        for step in 0..columns {
+            let column = if data.intercept { columns - 1 - step } else { step };
+            let (from, to) = (column * (columns + 1), (first + column) * size);
+            values.copy_within(from..from + columns, to + first);
+            values[to..to + first].fill(0.0);
+            values[to + first + column..to + size].iter_mut().for_each(|value| *value *= inverse);
+        }
         if data.intercept {
-            lower[(0, 0)] = data.weight.sqrt() * inverse;
+            values[..size].fill(0.0);
+            values[0] = data.weight.sqrt() * inverse;
         }
-        let targets = lower.as_mut_slice().chunks_exact_mut(first + columns).skip(first);
-        for (index, (out, column)) in
-            targets.zip(self.lower.as_slice().chunks_exact(columns + 1)).enumerate()
-        {
-            crate::kernels::add_scaled(&mut out[first + index..], inverse, &column[index..]);
-            mean[first + index] = column[columns] * inverse;
-        }
+        values.truncate(size * size);
+        let lower = Matrix::from_vec(size, size, values);
         linalg::solve_lower_transposed(&lower, mean.as_mut_slice());
         mean.rows_mut(0, first).fill(self.centre[columns]);
         Gaussian::new(self.centre.remove_row(columns), mean, Covariance::Precision { lower })

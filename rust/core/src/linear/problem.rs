@@ -50,8 +50,7 @@ pub fn solve_fixed(
     let factor = match penalised {
         Some(factor) => factor,
         None => {
-            let mut factor = summary.factor()?.into_owned();
-            factor.absorb_pseudo_rows(prior_rows(prior, strength, 1))?;
+            let factor = summary.factor()?.with_pseudo_rows(prior_rows(prior, strength, 1))?;
             penalised.insert(factor.into())
         }
     };
