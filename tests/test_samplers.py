@@ -7,6 +7,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_less
 from scipy import special, stats
 from sklearn.datasets import load_breast_cancer
+from sklearn.exceptions import ConvergenceWarning
 
 import bayesfast as bf
 from bayesfast import reference
@@ -206,3 +207,10 @@ def test_a_sampled_fit_reports_what_laplace_does():
     sampled = bf.BayesianLogisticRegression(method="mcmc", random_state=0).fit(X, y)
     assert sampled.method_ == "mcmc"
     assert_allclose(sampled.prior_precision_, support.Laplace().fit(X, y).prior_precision_)
+
+
+def test_a_sampled_fit_says_if_its_prior_was_not_learned_in_full():
+    X, y = classification()
+    model = bf.BayesianLogisticRegression(method="mcmc", max_iter=1, random_state=0).fit(X, y)
+    with pytest.warns(ConvergenceWarning, match="prior precision"):
+        model.set_params(prior_precision="evidence").fit(X, y)

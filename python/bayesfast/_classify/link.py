@@ -216,6 +216,10 @@ class LinkClassifier(Classifier[ClassifierFit]):
             with progress_bar(self.progress) as report:
                 result = solve(model, request(mcmc, check.generator(self.random_state), report))
             method, posterior = "mcmc", SampledPosterior._from_run(schema, result["chains"], mcmc)
+            # A sampler needs no exact mode, but it does take the prior as it was left.
+            learns = isinstance(self.prior_precision, str) and self.prior_precision == "evidence"
+            if learns and not result["converged"]:
+                warn_unconverged("search for the prior precision")
         describe(
             posterior, result, self.prior_mean, self.prior_precision, self.standardize, self._link
         )
