@@ -27,8 +27,8 @@ class ApproximateFit(NamedTuple):
         return self.predictive.noise_scale**-2
 
     def to_state(self) -> State:
-        posterior, noise_scale, _ = self.predictive
-        return self._asdict() | {"predictive": [posterior._to_state(), noise_scale]}
+        predictive = [self.predictive.posterior._to_state(), self.predictive.noise_scale]
+        return self._asdict() | {"predictive": predictive}
 
     @classmethod
     def from_state(cls, state: State) -> Self:

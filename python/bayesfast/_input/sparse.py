@@ -1,4 +1,4 @@
-"""Sparse input, as canonical compressed rows or columns. It is never densified or changed in place."""
+"""Sparse input, as canonical compressed rows or columns; never densified or changed in place."""
 
 from typing import Any
 

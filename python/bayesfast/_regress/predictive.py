@@ -1,7 +1,8 @@
 """The distribution of new observations, given rows that have been read."""
 
 import math
-from typing import NamedTuple, Protocol
+from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 
@@ -28,7 +29,8 @@ class Predictive(Protocol):
     def log_density(self, rows: Matrix, observed: Array) -> Floats: ...
 
 
-class ClosedFormPredictive(NamedTuple):
+@dataclass(slots=True)
+class ClosedFormPredictive:
     """Gaussian or Student-t, as the posterior is.
 
     ``selection_variance`` is the part of the noise that may be signal, and so belongs to the mean.

@@ -5,7 +5,7 @@ intervals for a mean or a probability, and leaves new observations as they are.
 """
 
 from dataclasses import dataclass
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 
@@ -57,12 +57,9 @@ class Signal(NamedTuple):
 class KernelRegression(ClosedFormPredictive):
     """It takes the rows of X, and not their kernel values."""
 
-    signal: Signal
-
-    def __new__(cls, of_values: ClosedFormPredictive, signal: Signal) -> Self:
-        new = super().__new__(cls, *of_values)
-        new.signal = signal
-        return new
+    def __init__(self, of_values: ClosedFormPredictive, signal: Signal) -> None:
+        super().__init__(of_values.posterior, of_values.noise_scale, of_values.selection_variance)
+        self.signal = signal
 
     def mean(self, rows: Matrix) -> Floats:
         return self.signal.kept.means(rows)
