@@ -192,8 +192,9 @@ pub struct Root<'a> {
 }
 
 impl<'a> Root<'a> {
-    pub fn new(matrix: &'a Matrix, shape: Shape, x: &Table) -> Result<Self> {
+    pub fn new(matrix: &'a Matrix, x: &Table) -> Result<Self> {
         let pays = x.is_sparse() && 50 * x.rows() * x.entries_per_row() > matrix.nrows().pow(2);
-        Ok(Self { matrix, shape, square: pays.then(|| linalg::gram(matrix)).transpose()? })
+        let square = pays.then(|| linalg::gram(matrix)).transpose()?;
+        Ok(Self { matrix, shape: Shape::of(matrix), square })
     }
 }

@@ -7,7 +7,7 @@ use super::Discriminant;
 use super::density::Metric;
 use super::product::Product;
 use crate::data::{Block, Design, Pass, Root, Table};
-use crate::kernels::{Lanes, Pack, Panel, Shape, add_scaled, all_finite, dispatch, map_pairs};
+use crate::kernels::{Lanes, Pack, Panel, add_scaled, all_finite, dispatch, map_pairs};
 use crate::posterior::ensure_finite;
 use crate::{Matrix, Result, Vector};
 
@@ -50,7 +50,7 @@ impl Discriminant {
             }
             Metric::Separate(roots) => {
                 let moved: Vec<_> = roots.iter().map(|root| moved(root, &shift)).collect();
-                let roots = moved.iter().map(|root| Root::new(root, Shape::Upper, x));
+                let roots = moved.iter().map(|root| Root::new(root, x));
                 let roots = roots.collect::<Result<Vec<_>>>()?;
                 let decay = |block: &Block, out: &mut Panel, norms: &mut Panel| {
                     for (class, root) in roots.iter().enumerate() {
@@ -63,7 +63,7 @@ impl Discriminant {
             }
             Metric::Shared { root, slopes } => {
                 let (root, slopes) = (moved(root, &shift), moved(slopes, &shift));
-                let root = Root::new(&root, Shape::Upper, x)?;
+                let root = Root::new(&root, x)?;
                 let decay = |block: &Block, out: &mut Panel, norms: &mut Panel| {
                     block.squared_norms(&root, norms);
                     block.multiply(slopes.as_slice(), out);

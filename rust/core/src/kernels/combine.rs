@@ -12,6 +12,17 @@ pub enum Shape {
     Upper,
 }
 
+impl Shape {
+    pub fn of(matrix: &crate::Matrix) -> Self {
+        let columns = matrix.as_slice().chunks_exact(matrix.nrows().max(1));
+        let is_upper = dispatch!(|_simd| columns.enumerate().all(|(index, column)| {
+            let below = column.get(index + 1..).unwrap_or_default();
+            below.iter().fold(true, |all, &value| all & (value == 0.0))
+        }));
+        if is_upper { Self::Upper } else { Self::Full }
+    }
+}
+
 /// Sets `out` to `panel · coefficients`; the coefficients are column-major.
 pub fn combine(panel: &Panel, coefficients: &[f64], out: &mut Panel, upcoming: &Upcoming) {
     out.reshape(panel.rows(), coefficients.len() / panel.columns());

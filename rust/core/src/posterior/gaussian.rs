@@ -12,12 +12,14 @@ use serde::{Deserialize, Serialize};
 use super::classes::ClassCovariance;
 use super::{DualCovariance, ensure_finite, shift_intercepts};
 use crate::data::{Design, Pass, Root, Table};
-use crate::kernels::{Panel, Shape, all_finite, dispatch, dot};
+use crate::kernels::{Panel, all_finite, dispatch, dot};
 use crate::stored::Shaped;
 use crate::{Error, Matrix, Result, Vector, ensure, ensure_room, linalg, parallel};
 
 /// Draws are made in groups of about this size.
 const NUMBERS_AT_ONCE: usize = 1 << 18;
+/// A block would be mostly padding.
+const FEW_ROWS: usize = 2;
 
 #[derive(Serialize, Deserialize)]
 pub struct Gaussian {
@@ -56,7 +58,6 @@ impl Covariance {
     }
 }
 
-/// The covariance in the form that its users compute with.
 /// Refuses variances that have overflowed.
 fn finite<Columns: nalgebra::Dim>(
     values: nalgebra::OMatrix<f64, nalgebra::Dyn, Columns>,
@@ -64,8 +65,9 @@ fn finite<Columns: nalgebra::Dim>(
     all_finite(values.as_slice()).then_some(values).ok_or_else(Error::overflow)
 }
 
+/// The covariance in the form that its users compute with.
 enum Form<'a> {
-    Root(&'a Matrix, Shape),
+    Root(&'a Matrix),
     Dual(&'a DualCovariance),
 }
 
@@ -96,7 +98,7 @@ impl Gaussian {
 
     pub fn deviations(&self) -> Result<Vector> {
         let variances = match self.form()? {
-            Form::Root(root, _) => linalg::row_squares(&self.about(root, None)),
+            Form::Root(root) => linalg::row_squares(&self.about(root, None)),
             Form::Dual(dual) => dual.variances(&self.origin)?,
         };
         finite(variances.map(f64::sqrt))
@@ -106,7 +108,7 @@ impl Gaussian {
         let size = self.parameters();
         ensure_room(3.0 * (size as f64).powi(2), || format!("a {size}×{size} covariance matrix"))?;
         match self.form()? {
-            Form::Root(root, _) => finite(linalg::gram(&*self.about(root, None))?),
+            Form::Root(root) => finite(linalg::gram(&*self.about(root, None))?),
             Form::Dual(dual) => finite(dual.matrix(&self.origin)?),
         }
     }
@@ -133,7 +135,7 @@ impl Gaussian {
             linalg::solve_lower_transposed_each(lower, normals)?;
         } else {
             let coloured = match self.form()? {
-                Form::Root(root, _) => {
+                Form::Root(root) => {
                     linalg::product(root, &as_matrix(normals).resize_vertically(root.ncols(), 0.0))?
                 }
                 Form::Dual(dual) => dual.colour(as_matrix(normals))?,
@@ -180,35 +182,46 @@ impl Gaussian {
         finish: impl Fn(usize, &mut [f64], &mut [f64]) + Sync,
     ) -> Result<()> {
         let size = self.parameters();
-        let few = x.rows() <= size / 8 + 1;
         let by_blocks = match self.covariance {
-            Covariance::Precision { .. } => !few,
-            Covariance::Root { .. } | Covariance::Classes(_) => true,
+            Covariance::Precision { .. } => x.rows() > size / 8 + 1,
+            Covariance::Root { .. } => x.rows() > FEW_ROWS || x.is_sparse(),
+            Covariance::Classes(_) => true,
             Covariance::Dual(_) => false,
         };
-        if by_blocks && let Form::Root(root, shape) = self.form()? {
-            return self.sweep(x, root, shape, [means, variances], finish);
+        if by_blocks && let Form::Root(root) = self.form()? {
+            return self.sweep(x, root, [means, variances], finish);
         }
-        let mut found = Vec::with_capacity(x.rows());
-        if let Covariance::Precision { lower } = &self.covariance {
-            let mut rows = self.centred_rows(x, 0..x.rows())?;
-            for (row, values) in rows.as_mut_slice().chunks_exact_mut(size).enumerate() {
-                means[row] = dot(values, self.centred_mean.as_slice());
-                linalg::solve_lower(lower, values);
-                found.push(dot(values, values));
+        let (mut found, step) = (Vec::with_capacity(x.rows()), (4_000_000 / size).clamp(1, 256));
+        for first in (0..x.rows()).step_by(step) {
+            let rows = self.centred_rows(x, first..x.rows().min(first + step))?;
+            for (mean, row) in means[first..].iter_mut().zip(rows.as_slice().chunks_exact(size)) {
+                *mean = dot(row, self.centred_mean.as_slice());
             }
-        } else if let Covariance::Dual(dual) = &self.covariance {
-            self.predict(x, means)?;
-            let step = (4_000_000 / size).clamp(1, 256);
-            for first in (0..x.rows()).step_by(step) {
-                let rows = self.centred_rows(x, first..x.rows().min(first + step))?;
-                found.extend(&dual.quadratic_forms(rows)?);
-                parallel::check_interrupt()?;
-            }
+            self.push_variances(rows, &mut found)?;
+            parallel::check_interrupt()?;
         }
         ensure_finite(all_finite(&found), x)?;
         finish(0, means, &mut found);
         variances.copy_from_slice(&found[..variances.len()]);
+        Ok(())
+    }
+
+    /// For rows of the model matrix, given as columns.
+    fn push_variances(&self, mut rows: Matrix, out: &mut Vec<f64>) -> Result<()> {
+        if let Covariance::Precision { lower } = &self.covariance {
+            for row in rows.as_mut_slice().chunks_exact_mut(lower.nrows()) {
+                linalg::solve_lower(lower, row);
+                out.push(dot(row, row));
+            }
+            return Ok(());
+        }
+        match self.form()? {
+            Form::Root(root) => {
+                let along = linalg::product(linalg::transposed(root), &rows)?;
+                out.extend(along.column_iter().map(|each| each.norm_squared()));
+            }
+            Form::Dual(dual) => out.extend(&dual.quadratic_forms(rows)?),
+        }
         Ok(())
     }
 
@@ -220,7 +233,7 @@ impl Gaussian {
         let rows = self.centred_rows(x, 0..x.rows())?;
         ensure_finite(all_finite(rows.as_slice()), x)?;
         match self.form()? {
-            Form::Root(root, _) => {
+            Form::Root(root) => {
                 finite(linalg::gram(&linalg::product(linalg::transposed(&rows), root)?)?)
             }
             Form::Dual(dual) => finite(dual.bilinear_forms(rows)?),
@@ -231,13 +244,12 @@ impl Gaussian {
         &self,
         x: &Table,
         root: &Matrix,
-        shape: Shape,
         outputs: [&mut [f64]; 2],
         finish: impl Fn(usize, &mut [f64], &mut [f64]) + Sync,
     ) -> Result<()> {
         let (design, mean) = self.design_for(x)?;
         let root = self.about(root, Some(&design.origin));
-        let (root, finite) = (Root::new(&root, shape, x)?, AtomicBool::new(true));
+        let (root, finite) = (Root::new(&root, x)?, AtomicBool::new(true));
         let pass = Pass::quadratic_by_row(&design);
         pass.map_rows(
             outputs,
@@ -261,14 +273,10 @@ impl Gaussian {
             None => work().map(|root| self.inverse.get_or_init(|| root)),
         };
         Ok(match &self.covariance {
-            Covariance::Precision { lower } => {
-                Form::Root(kept(&|| linalg::inverse_root(lower))?, Shape::Upper)
-            }
-            Covariance::Root { root } => Form::Root(root, Shape::Full),
+            Covariance::Precision { lower } => Form::Root(kept(&|| linalg::inverse_root(lower))?),
+            Covariance::Root { root } => Form::Root(root),
             Covariance::Dual(dual) => Form::Dual(dual),
-            Covariance::Classes(classes) => {
-                Form::Root(kept(&|| classes.root(&self.origin))?, Shape::Full)
-            }
+            Covariance::Classes(classes) => Form::Root(kept(&|| classes.root(&self.origin))?),
         })
     }
 
@@ -296,7 +304,7 @@ impl Gaussian {
 
     /// A root of the covariance about another origin, unless it is kept in dual form.
     pub(crate) fn root_about(&self, origin: &[f64]) -> Result<Option<Cow<'_, Matrix>>> {
-        let Form::Root(root, _) = self.form()? else { return Ok(None) };
+        let Form::Root(root) = self.form()? else { return Ok(None) };
         Ok(Some(self.about(root, Some(origin))))
     }
 

@@ -24,7 +24,10 @@ pub fn gaussian_of_draws(draws: &[f64], mean: &[f64], intercept: bool) -> Result
     root.as_mut_slice().chunks_exact_mut(size).for_each(|draw| add_scaled(draw, -1.0, mean));
     if count >= DRAWS_TO_COMPRESS * size {
         let mut lower = linalg::zeros(size, size);
+        // In reverse order, a lower factor is an upper one, which halves the work for each row.
+        root.as_mut_slice().reverse();
         linalg::absorb_columns(&mut lower, root.as_mut_slice())?;
+        lower.as_mut_slice().reverse();
         root = lower;
     }
     root *= (count as f64).sqrt().recip();

@@ -102,7 +102,7 @@ impl<'a> Basis<'a> {
             first,
             coefficients: points.insert_columns(0, first, 0.0),
             constants,
-            root: root.map(|root| (shape_of(&root), root)),
+            root: root.map(|root| (Shape::of(&root), root)),
         })
     }
 
@@ -124,11 +124,6 @@ impl<'a> Basis<'a> {
         kernels::squared_norms(values, root.as_slice(), *shape, out, &Upcoming::default());
         out.values(0)
     }
-}
-
-fn shape_of(root: &Matrix) -> Shape {
-    let is_clear = |index| column_of(root, index).iter().skip(index + 1).all(|&value| value == 0.0);
-    if (0..root.ncols()).all(is_clear) { Shape::Upper } else { Shape::Full }
 }
 
 /// The log-odds of σ(η) averaged over each N(mean, scale²), exactly or by the probit's formula.

@@ -7,7 +7,7 @@ use super::outcomes::Outcomes;
 use crate::classify::question::{Order, Query, Range, Sums, lengths, range_over_rows};
 use crate::classify::{Answer, Cases};
 use crate::data::{Block, Design, Pass, Root, Weights, factorise};
-use crate::kernels::{Panel, Shape};
+use crate::kernels::Panel;
 use crate::{Error, Matrix, Result, linalg};
 
 /// Points multiplied at once: their predictors stay in cache until they are scored.
@@ -77,7 +77,7 @@ impl<'a, R: Response> Likelihood<'a, R> {
             }
             Query::Expect { root, .. } => self.expand(parameters, Some(root), 1).map(Answer::Sums),
             Query::Variances(root) => {
-                let root = Root::new(root, Shape::Upper, self.design.x)?;
+                let root = Root::new(root, self.design.x)?;
                 let rows = (&self.cases.data, Pass::quadratic_by_row(&self.design));
                 let Range { least, greatest } =
                     range_over_rows(rows, false, |block, out| block.squared_norms(&root, out))?;
@@ -173,7 +173,7 @@ impl<'a, R: Response> Likelihood<'a, R> {
 
     /// Each row's variance, under the covariance that has this upper-triangular root.
     pub fn variances(&self, root: &Matrix) -> Result<Vec<f64>> {
-        let root = Root::new(root, Shape::Upper, self.design.x)?;
+        let root = Root::new(root, self.design.x)?;
         let mut all = vec![0.0; self.design.x.rows()];
         Pass::quadratic_by_row(&self.design).map_rows([&mut all], |block, [out], own| {
             block.squared_norms(&root, own);
@@ -217,7 +217,7 @@ impl<'a, R: Response> Likelihood<'a, R> {
     }
 
     fn ready<'b>(&self, root: Option<&'b Matrix>) -> Result<Option<Root<'b>>> {
-        root.map(|root| Root::new(root, Shape::Upper, self.design.x)).transpose()
+        root.map(|root| Root::new(root, self.design.x)).transpose()
     }
 
     fn accurate_factor(&self, point: &[f64]) -> Result<Matrix> {

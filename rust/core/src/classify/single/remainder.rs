@@ -15,7 +15,7 @@ use super::likelihood::{Likelihood, Scratch};
 use super::outcomes::Outcomes;
 use crate::classify::newton::Expansion;
 use crate::data::{Block, Pass, Root};
-use crate::kernels::{self, Lanes, Pack, Panel, Shape, Upcoming, dispatch, dot};
+use crate::kernels::{self, Lanes, Pack, Panel, Upcoming, dispatch, dot};
 use crate::mcmc::{Estimate, Stream};
 use crate::{Result, linalg};
 
@@ -58,7 +58,7 @@ impl<'a, R: Response> Remainder<'a, R> {
         let rows = design.x.rows();
         crate::ensure_room(6.0 * rows as f64, || format!("subsampling from {rows} rows"))?;
         let inverse = linalg::inverse_root(&expansion.lower)?;
-        let root = Root::new(&inverse, Shape::Upper, design.x)?;
+        let root = Root::new(&inverse, design.x)?;
         let radius = (point.len() as f64).sqrt() + RADIUS_MARGIN;
         let [mut anywhere, mut nearby] = [(); 2].map(|()| vec![0.0; design.x.rows()]);
         Pass::quadratic_by_row(design).map_rows(

@@ -17,7 +17,7 @@ use super::logits::BlockLogits;
 use super::pair_index;
 use super::predict::Averaging;
 use crate::data::{Block, Design, Pass, Root, Table};
-use crate::kernels::{Panel, Shape, all_finite};
+use crate::kernels::{Panel, all_finite};
 use crate::posterior::{Gaussian, ensure_finite};
 use crate::special::normal_cdf;
 use crate::{Result, parallel};
@@ -64,7 +64,7 @@ fn settle_by_leads(design: &Design, averaging: &Averaging, out: &mut [f64]) -> R
         Some(leads) => leads,
         None => SureLeads::new(logits.roots()).map(|new| leads.get_or_init(|| new))?,
     };
-    let root = (!design.x.is_sparse()).then(|| Root::new(&leads.root, Shape::Upper, design.x));
+    let root = (!design.x.is_sparse()).then(|| Root::new(&leads.root, design.x));
     let (root, pairs) = (root.transpose()?, logits.roots().len());
     let pass = Pass::linear(design, logits.order.len() + 1);
     pass.map_rows([out], |block, [out], [means, found, bounds]: &mut [Panel; 3]| {

@@ -2,7 +2,7 @@
 
 use super::pairs;
 use crate::data::{Block, Root, Table};
-use crate::kernels::{Panel, Shape, all_finite};
+use crate::kernels::{Panel, all_finite};
 use crate::{Matrix, Result, linalg, parallel};
 
 pub struct Logits {
@@ -69,11 +69,7 @@ impl Logits {
 
     /// A function that fills in a block's means and variances.
     pub fn reader(&self, x: &Table) -> Result<impl Fn(&Block, &mut BlockLogits) + Sync> {
-        let roots = self
-            .roots
-            .iter()
-            .map(|root| Root::new(root, Shape::Upper, x))
-            .collect::<Result<Vec<_>>>()?;
+        let roots = self.roots.iter().map(|root| Root::new(root, x)).collect::<Result<Vec<_>>>()?;
         Ok(move |block: &Block, spread: &mut BlockLogits| {
             block.multiply(&self.means, &mut spread.means);
             spread.variances.reshape(block.rows(), roots.len());
