@@ -5,6 +5,7 @@ import warnings
 
 import numpy as np
 import pytest
+import scipy.sparse
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.signal import lfilter
 from scipy.special import expit, logit
@@ -165,3 +166,15 @@ def test_python_builds_no_array_of_rows_by_draws():
         assert tracemalloc.get_traced_memory()[1] < len(X) * 4_000 * 8 / 50
     finally:
         tracemalloc.stop()
+
+
+@pytest.mark.parametrize("estimator", [bf.BayesianLogisticRegression, bf.BayesianProbitRegression])
+@pytest.mark.parametrize("form", [np.asarray, scipy.sparse.csc_array])
+def test_labels_follow_the_mean_probability_over_skewed_draws(estimator, form):
+    rng = np.random.default_rng(0)
+    X, new = (rng.normal(size=(n, 30)) * (rng.random((n, 30)) < 0.05) for n in (40, 4_000))
+    model = estimator(method="mcmc", random_state=0).fit(X, np.arange(40) < 8)
+    new, offset = form(new * np.geomspace(0.01, 30, len(new))[:, None]), rng.normal(2, 2, len(new))
+    expected = model.predict_proba(new, offset=offset)[:, 1] > 0.5
+    assert np.sum(expected != (model.predict_proba(new, "plugin", offset)[:, 1] > 0.5)) > 10
+    assert np.array_equal(model.predict(new, offset), expected)

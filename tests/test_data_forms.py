@@ -264,3 +264,38 @@ def test_formulaic_design_matrices(output):
     later = design.model_spec.get_model_matrix(frame[:9])
     expected = peer.get_prediction(frame[:9]).conf_int(obs=True)
     assert_allclose(model.predict_interval(later), expected, rtol=1e-9)
+
+
+@pytest.mark.parametrize("estimator", ESTIMATORS)
+@pytest.mark.parametrize("rows", [0, 1, 7, 200_000])
+def test_sparse_columns_predict_the_bits_that_sparse_rows_do(estimator, rows):
+    rng, model = np.random.default_rng(0), estimator()
+    X, y = data_for(model, 400, 12)
+    new = rng.normal(size=(rows, 12)) * (rng.random((rows, 12)) < 0.15)
+    X[:, 5], new[:, 5] = 1.7e9 + X[:, 5], 1.7e9 + rng.normal(size=rows)
+    model.fit(X, y)
+    calls = [model.predict, model.predict_interval]
+    calls += [lambda X: model.predict_proba(X, "plugin")] * is_classifier(model)
+    for call in calls:
+        assert np.array_equal(call(scipy.sparse.csc_array(new)), call(scipy.sparse.csr_array(new)))
+
+
+def test_untidy_sparse_columns_are_summed_and_left_as_they_were():
+    X, y = support.regression(50, 2)
+    model = bf.BayesianRidge().fit(X + 5, y)
+    untidy = scipy.sparse.csc_array(([1.0, 2, 3, 4], [0, 0, 1, 0], [0, 2, 4]), shape=(2, 2))
+    assert_allclose(model.predict(untidy), model.predict(np.array([[3.0, 4], [0, 3]])))
+    assert untidy.indices.tolist() == [0, 0, 1, 0]
+
+
+@pytest.mark.parametrize("form", [scipy.sparse.csr_array, scipy.sparse.csc_array])
+def test_faults_in_sparse_rows_to_predict_are_named(form):
+    X, y = support.regression(50, 3)
+    model = bf.BayesianRidge().fit(X, y)
+    with pytest.raises(ValueError, match="NaN at row 1, column 2"):
+        model.predict(form([[1.0, 0, 0], [0, 0, np.nan], [0, 1, 0]]))
+    for index in (-1, 3):
+        damaged = form(np.eye(3))
+        damaged.indices[1] = index
+        with pytest.raises(ValueError, match="damaged sparse matrix"):
+            model.predict(damaged)

@@ -217,3 +217,17 @@ def test_labels_follow_the_probabilities_at_a_boundary_that_a_rare_class_bends(c
     expected = model.predict_proba(new).argmax(axis=1)
     assert np.sum(expected != model.predict_proba(new, "plugin").argmax(axis=1)) > 100
     assert_array_equal(model.predict(new), expected)
+
+
+@pytest.mark.parametrize("form", [np.asarray, np.asfortranarray])
+def test_labels_follow_the_probabilities_among_dependent_columns(form):
+    """Only the bound that takes whole covariances settles these rows early."""
+    rng = np.random.default_rng(0)
+    y, mixing = np.repeat(np.arange(4), [8, 200, 200, 200]), rng.normal(size=(3, 6))
+    model = bf.BayesianLogisticRegression().fit(
+        (rng.normal(size=(len(y), 3)) + np.eye(4, 3)[y]) @ mixing, y
+    )
+    new = form(3 * rng.normal(size=(20_000, 3)) @ mixing)
+    expected = model.predict_proba(new).argmax(axis=1)
+    assert np.sum(expected != model.predict_proba(new, "plugin").argmax(axis=1)) > 20
+    assert_array_equal(model.predict(new), expected)

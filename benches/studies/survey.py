@@ -37,6 +37,7 @@ FORMS = {
     "a slice": lambda X: np.hstack([X, X])[:, : X.shape[1]],
     "integers": lambda X: (10 * X).astype(int),
     "CSR": lambda X: sparse.csr_array(X * (X > 1.3)),
+    "CSC": lambda X: sparse.csc_array(X * (X > 1.3)),
 }
 MOST_PREDICTED, BUDGET_SECONDS = 20_000, 0.02
 BLAS_SPIN_SECONDS = 0.12  # for so long after a rival's call, its threads keep the cores busy
