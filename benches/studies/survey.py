@@ -49,6 +49,7 @@ class Input(NamedTuple):
     y: Array
     labels: Array
     weights: Array | None = None
+    classes: Array | None = None
 
 
 class Model(NamedTuple):
@@ -59,7 +60,7 @@ class Model(NamedTuple):
     most_work: float = np.inf
     most_columns: float = np.inf
     most_rows: float = np.inf
-    has_three_classes: bool = False
+    has_more_classes: bool = False
 
 
 class Timing(NamedTuple):
@@ -95,7 +96,7 @@ MODELS = {
         (linear_model.LogisticRegression(solver="newton-cholesky"),),
         most_columns=130,
         most_rows=20_000,
-        has_three_classes=True,
+        has_more_classes=True,
     ),
     "vector regressor": Model(bf.RelevanceVectorRegressor(), (), most_rows=1_000),
     "vector classifier": Model(bf.RelevanceVectorClassifier(), (), most_rows=1_000),
@@ -136,8 +137,9 @@ def timings() -> Iterator[Timing]:
 def _time_model(name: str, model: Model, data: Input, path: Path) -> Iterator[Timing]:
     affordable = len(data.y) * data.X.shape[1] ** 2 <= model.most_work
     rivals = list(model.rivals) if affordable else []
-    if model.has_three_classes:
-        data = data._replace(labels=np.digitize(data.y, np.quantile(data.y, [0.3, 0.7])))
+    if model.has_more_classes:
+        thirds = np.digitize(data.y, np.quantile(data.y, [0.3, 0.7]))
+        data = data._replace(labels=thirds if data.classes is None else data.classes)
     calls = _calls(model.ours, data, path)
     sleep(BLAS_SPIN_SECONDS)
     our_times = [_best(run, model.ours) for run in calls.values()]
@@ -201,6 +203,9 @@ def _inputs() -> Iterator[Input]:
     yield Input("diabetes", X, y, y > 140)
     X, labels = datasets.load_breast_cancer(return_X_y=True)
     yield Input("breast cancer", X[:, 1:].copy(), X[:, 0].copy(), labels)
+    for name, load in (("wine", datasets.load_wine), ("digits", datasets.load_digits)):
+        X, classes = load(return_X_y=True)
+        yield Input(name, X, classes.astype(float), classes % 2 == 1, classes=classes)
 
 
 def _simulated(kind: str, rows: int, columns: int) -> Input:
