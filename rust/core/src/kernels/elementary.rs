@@ -17,12 +17,37 @@ impl<S: Lanes> Pack<S> {
     /// numbers and their slow arithmetic out of every loop.
     #[inline(always)]
     pub fn exp(self) -> Self {
-        let x = self.max(self.constant(-700.0));
-        let biased = x.mul_add(x.constant(LOG2_E), x.constant(BIASED_INTEGER));
+        let (biased, rest) = self.max(self.constant(-700.0)).in_doublings();
+        rest.polynomial(EXP_POLYNOMIAL) * biased.power_of_two()
+    }
+
+    /// exp(x) and exp(−x) for lanes within ±700, at little more than the cost of one.
+    #[inline(always)]
+    pub fn exp_both_ways(self) -> [Self; 2] {
+        let [c0, c1, c2, c3, c4, c5, c6, c7, c8, c9, c10] = EXP_POLYNOMIAL;
+        let (biased, rest) = self.in_doublings();
+        let even = (rest * rest).polynomial([c0, c2, c4, c6, c8, c10]);
+        let odd = (rest * rest).polynomial([c1, c3, c5, c7, c9]);
+        let negated = self.constant(2.0 * BIASED_INTEGER) - biased;
+        [
+            odd.mul_add(rest, even) * biased.power_of_two(),
+            odd.mul_add(-rest, even) * negated.power_of_two(),
+        ]
+    }
+
+    /// The nearest number of times log 2, plus [`BIASED_INTEGER`], and what is left.
+    #[inline(always)]
+    fn in_doublings(self) -> (Self, Self) {
+        let biased = self.mul_add(self.constant(LOG2_E), self.constant(BIASED_INTEGER));
         let power = biased - BIASED_INTEGER;
-        let rest = power.mul_add(x.constant(-LN_2_HEAD), x);
-        let rest = power.mul_add(x.constant(-LN_2_TAIL), rest);
-        rest.polynomial(EXP_POLYNOMIAL) * x.with(x.simd.shift_exponent::<true>(biased.raw))
+        let rest = power.mul_add(self.constant(-LN_2_HEAD), self);
+        (biased, power.mul_add(self.constant(-LN_2_TAIL), rest))
+    }
+
+    /// 2ᵏ, from k plus [`BIASED_INTEGER`].
+    #[inline(always)]
+    fn power_of_two(self) -> Self {
+        self.with(self.simd.shift_exponent::<true>(self.raw))
     }
 
     /// The natural logarithm of positive, normal lanes.
@@ -32,8 +57,7 @@ impl<S: Lanes> Pack<S> {
         let exponent = simd.shift_exponent::<false>((self * FRAC_1_SQRT_2).raw);
         let biased = self.with(simd.or_f64s(exponent, self.constant(BIASED_INTEGER - 1023.0).raw));
         let power = biased - (BIASED_INTEGER - 1.0);
-        let inverse = simd.shift_exponent::<true>((self.constant(BIASED_INTEGER) - power).raw);
-        let mantissa = self * self.with(inverse);
+        let mantissa = self * (self.constant(BIASED_INTEGER) - power).power_of_two();
         let ratio = (mantissa - 1.0) / (mantissa + 1.0);
         power.mul_add(self.constant(LN_2), ratio * (ratio * ratio).polynomial(ATANH_SERIES))
     }

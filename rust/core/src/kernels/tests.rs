@@ -178,6 +178,11 @@ fn exp_and_log_are_accurate_to_rounding() {
             let x = f64::from(step) * 0.013_999;
             let exp = dispatch!(|simd| Pack::splat(simd, x).exp().least());
             assert!((exp / x.exp() - 1.0).abs() <= 3.0 * f64::EPSILON, "exp {x}");
+            let [up, down] =
+                dispatch!(|simd| Pack::splat(simd, x).exp_both_ways().map(Pack::least));
+            for ratio in [up / x.exp(), down / (-x).exp()] {
+                assert!((ratio - 1.0).abs() <= 3.0 * f64::EPSILON, "exp ±{x}");
+            }
             for y in [x.exp(), 1.0 + x.abs() / 700.0] {
                 let ln = dispatch!(|simd| Pack::splat(simd, y).ln().least());
                 assert!((ln - y.ln()).abs() <= 3.0 * f64::EPSILON * y.ln().abs(), "ln {y}");

@@ -10,6 +10,7 @@ mod leave_out;
 mod likelihood;
 mod logits;
 mod nodes;
+mod points;
 mod predict;
 mod tempering;
 

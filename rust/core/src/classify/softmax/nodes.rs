@@ -1,17 +1,52 @@
 //! Fixed points for averaging over a standard normal. Each is used with its negative, and together
 //! they have exactly the identity as covariance.
 
+use std::cell::RefCell;
+use std::sync::Arc;
+
 use crate::special::normal_quantile;
 use crate::{Error, Matrix, Result, linalg};
 
-/// ±√d along each axis: exact for cubics, which is enough for a narrow Gaussian.
-pub fn on_axes(dimension: usize) -> Matrix {
-    Matrix::from_diagonal_element(dimension, dimension, (dimension as f64).sqrt())
+thread_local! {
+    /// The sequences of the dimension last used. Making them takes as long as a small fit's pass.
+    static KEPT: RefCell<Vec<Arc<Nodes>>> = const { RefCell::new(Vec::new()) };
 }
 
-/// A Kronecker sequence, as columns, with each coordinate moved to evenly spaced quantiles.
-pub fn evenly_spread(dimension: usize, count: usize) -> Result<Matrix> {
-    let count = count.max(8 * dimension);
+pub struct Nodes {
+    /// As columns.
+    pub points: Matrix,
+    /// The length of the longest.
+    pub reach: f64,
+}
+
+impl Nodes {
+    /// ±√d along each axis: exact for cubics, which is enough for a narrow Gaussian.
+    pub fn on_axes(dimension: usize) -> Arc<Self> {
+        Self::new(Matrix::from_diagonal_element(dimension, dimension, (dimension as f64).sqrt()))
+    }
+
+    pub fn evenly_spread(dimension: usize, count: usize) -> Result<Arc<Self>> {
+        let shape = (dimension, count.max(8 * dimension));
+        let is_wanted = |nodes: &&Arc<Self>| nodes.points.shape() == shape;
+        if let Some(nodes) = KEPT.with_borrow(|kept| kept.iter().find(is_wanted).cloned()) {
+            return Ok(nodes);
+        }
+        let nodes = Self::new(kronecker_sequence(shape.0, shape.1)?);
+        KEPT.with_borrow_mut(|kept| {
+            kept.retain(|nodes| nodes.points.nrows() == dimension);
+            kept.push(nodes.clone());
+        });
+        Ok(nodes)
+    }
+
+    fn new(points: Matrix) -> Arc<Self> {
+        let reach = points.column_iter().map(|point| point.norm()).fold(0.0, f64::max);
+        Arc::new(Self { points, reach })
+    }
+}
+
+/// With each coordinate moved to evenly spaced quantiles.
+fn kronecker_sequence(dimension: usize, count: usize) -> Result<Matrix> {
     let primes = (2_u32..).filter(|n| (2..=n.isqrt()).all(|divisor| n % divisor != 0));
     let sizes: Vec<f64> =
         (0..count).map(|rank| -normal_quantile((rank as f64 + 0.5) / (2 * count) as f64)).collect();
