@@ -15,6 +15,8 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::{Error, Result};
 
+/// The fewest SIMD multiply-adds of one lane that are worth waking a thread for.
+pub const LEAST_WORK: usize = 4_000_000;
 /// Zero until first asked for.
 static THREAD_LIMIT: AtomicUsize = AtomicUsize::new(0);
 const MOST_THREADS: usize = 512;
@@ -120,6 +122,12 @@ pub fn reduce<T: Send, R: Send>(
         .filter_map(Result::err)
         .find(|error| !matches!(error, Error::CalledOff));
     cause.map_or(Ok(()), Err)
+}
+
+/// Runs a job of about so many multiply-adds, on this thread alone if it is too short to share.
+pub fn sized<R>(work: usize, job: impl FnOnce() -> R) -> R {
+    let _alone = (work < 2 * LEAST_WORK).then(InsideTask::enter);
+    job()
 }
 
 /// Runs work that cannot look up, such as a library's decomposition, on a thread of its own. An

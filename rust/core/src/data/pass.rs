@@ -12,7 +12,7 @@ use crate::{Result, ensure_room, parallel};
 /// Work is counted in SIMD multiply-adds of one lane; a scalar one with an index costs this many.
 const SCALAR_COST: usize = 24;
 /// The least work that is worth waking a thread for, and the most between looks at Ctrl-C.
-const TASK_WORK: Range<usize> = 4_000_000..400_000_000;
+const TASK_WORK: Range<usize> = parallel::LEAST_WORK..400_000_000;
 const ENOUGH_TASKS: usize = 64;
 
 #[derive(Clone, Copy)]
@@ -66,6 +66,10 @@ impl<'a> Pass<'a> {
             true => SCALAR_COST * (design.x.entries_per_row() + 1),
             false => design.width(),
         }
+    }
+
+    pub fn row_work(&self) -> usize {
+        self.row_work
     }
 
     pub fn with_block_rows(self, block_rows: usize) -> Self {

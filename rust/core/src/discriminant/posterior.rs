@@ -13,7 +13,7 @@ use super::pooled::{Pooled, Scatter, absorbed, guess};
 use super::summary::ClassSummaries;
 use super::tails::Tails;
 use crate::data::ensure_counted;
-use crate::{Error, Matrix, Result, Vector, ensure, linalg};
+use crate::{Error, Matrix, Result, Vector, ensure, linalg, parallel};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Covariance {
@@ -64,7 +64,10 @@ impl Discriminant {
         let columns = Columns::new(&summaries, factors, is_full)?;
         let tails = Tails::new(&summaries, &columns);
         let learned = match is_full && columns.size() > 0 {
-            true => full(&summaries, &columns, &weights, (covariance, &tails))?,
+            true => parallel::sized(
+                weights.len() * columns.size().pow(2) * (columns.size() + 2_000),
+                || full(&summaries, &columns, &weights, (covariance, &tails)),
+            )?,
             false => diagonal(&summaries, &columns, &weights),
         };
         let Learned { mean_strength, share, rows, metric, mut log_evidence, first } = learned;

@@ -37,7 +37,8 @@ pub fn most_probable_classes(posterior: &Gaussian, x: &Table, out: &mut [f64]) -
         return Ok(());
     }
     let read = logits.reader(x)?;
-    settle(&design, &read, out, |spread, classes| {
+    let row_work = logits.roots().len() * Pass::quadratic(&design).row_work() + 500 * order.len();
+    settle((&design, row_work), &read, out, |spread, classes| {
         let mut found = Panel::default();
         leaders(&spread.means, &mut found);
         for (row, (class, &place)) in classes.iter_mut().zip(found.values(0)).enumerate() {
@@ -45,7 +46,7 @@ pub fn most_probable_classes(posterior: &Gaussian, x: &Table, out: &mut [f64]) -
             *class = if is_sure { order[place as usize] as f64 } else { IN_DOUBT };
         }
     })?;
-    settle(&design, &read, out, |spread, classes| {
+    settle((&design, row_work + 5_000 * order.len()), &read, out, |spread, classes| {
         let (mut averages, places) = (Averages::default(), logits.places());
         rule.average(spread, &mut averages);
         for (row, class) in classes.iter_mut().enumerate() {
@@ -92,9 +93,9 @@ fn settle_by_leads(design: &Design, averaging: &Averaging, out: &mut [f64]) -> R
     ensure_finite(finite.into_inner(), design.x)
 }
 
-/// Has `decide` look again at the rows that are in doubt.
+/// Has `decide` look again at the rows that are in doubt, at about so much work each.
 fn settle(
-    design: &Design,
+    (design, row_work): (&Design, usize),
     read: &(impl Fn(&Block, &mut BlockLogits) + Sync),
     out: &mut [f64],
     decide: impl Fn(&BlockLogits, &mut [f64]) + Sync,
@@ -110,9 +111,11 @@ fn settle(
         decide(&spread, &mut classes);
         Ok((rows, classes))
     };
-    parallel::reduce(doubtful.chunks(ROWS_AT_ONCE), look, |(rows, classes)| {
+    let store = |(rows, classes): (&[usize], Vec<f64>)| {
         rows.iter().zip(classes).for_each(|(&row, class)| out[row] = class);
-    })
+    };
+    let groups = doubtful.chunks(ROWS_AT_ONCE);
+    parallel::sized(doubtful.len() * row_work, || parallel::reduce(groups, look, store))
 }
 
 /// Whether the class of the highest mean, at `place`, is surely the most probable.

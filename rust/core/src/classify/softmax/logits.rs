@@ -31,9 +31,8 @@ impl Logits {
     /// `mean`, and the rows of the covariance's root, run class by class.
     pub fn new(mean: &[f64], root: Option<&Matrix>, order: Vec<usize>) -> Result<Self> {
         let (classes, width) = (order.len(), mean.len() / order.len());
-        let mut roots = Vec::new();
-        if let Some(root) = root {
-            roots = parallel::map(Vec::from_iter(pairs(classes)), |(later, earlier)| {
+        let roots = root.map_or(Ok(Vec::new()), |root| {
+            let of_pair = |(later, earlier)| {
                 let mut difference = Vec::with_capacity(width * root.ncols());
                 for column in root.as_slice().chunks_exact(root.nrows()) {
                     let of = |place: usize| &column[order[place] * width..][..width];
@@ -41,8 +40,11 @@ impl Logits {
                 }
                 let difference = Matrix::from_vec(width, root.ncols(), difference);
                 linalg::upper_root(linalg::gram(&difference)?)
-            })?;
-        }
+            };
+            let pairs = Vec::from_iter(pairs(classes));
+            let work = pairs.len() * width * root.ncols() * (width + 200);
+            parallel::sized(work, || parallel::map(pairs, of_pair))
+        })?;
         let means =
             order.iter().flat_map(|class| &mean[class * width..][..width]).copied().collect();
         Ok(Self { order, means, roots })
