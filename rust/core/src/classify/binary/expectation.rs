@@ -1,20 +1,18 @@
 //! A row's log-likelihood, slope and curvature, averaged over a Gaussian margin t ~ N(μ, v).
 //!
-//! A narrow Gaussian takes five Gauss–Hermite nodes. A wide one must also resolve the link's bend
+//! A narrow Gaussian takes a few Gauss–Hermite nodes. A wide one must also resolve the link's bend
 //! near t = 0, so it takes the trapezoid rule in u, with t = 3·sinh u.
+
+use std::sync::LazyLock;
 
 use super::Link;
 use crate::kernels::{Lanes, Pack};
+use crate::{Matrix, linalg};
 
-/// The largest standard deviation that counts as narrow.
-const NARROW: f64 = 0.15;
-const HERMITE: [(f64, f64); 5] = [
-    (0.0, 8.0 / 15.0),
-    (-1.355_626_179_974_266, 0.222_075_922_005_612_6),
-    (1.355_626_179_974_266, 0.222_075_922_005_612_6),
-    (-2.856_970_013_872_805_6, 0.011_257_411_327_720_69),
-    (2.856_970_013_872_805_6, 0.011_257_411_327_720_69),
-];
+/// Numbers of nodes, each with the largest standard deviation for which it is good to about 1e-10.
+const NARROW: [(usize, f64); 4] = [(5, 0.15), (7, 0.28), (11, 0.48), (16, 0.67)];
+static HERMITE: LazyLock<[Vec<(f64, f64)>; 4]> =
+    LazyLock::new(|| NARROW.map(|(count, _)| hermite(count)));
 const BEND: f64 = 3.0;
 /// Standard deviations covered on each side, the fewest nodes for them, and their widest spacing.
 const SPAN: f64 = 7.5;
@@ -25,8 +23,9 @@ const SPACING: f64 = 0.11;
 pub fn averages<S: Lanes, L: Link>(mean: Pack<S>, deviation: Pack<S>) -> [Pack<S>; 3] {
     let (zero, one) = (mean.constant(0.0), mean.constant(1.0));
     let mut sums = [zero; 3];
-    if deviation.greatest() <= NARROW {
-        for (node, weight) in HERMITE {
+    let widest = deviation.greatest();
+    if let Some(rule) = NARROW.iter().position(|&(_, limit)| widest <= limit) {
+        for &(node, weight) in &HERMITE[rule] {
             add_node::<S, L>(&mut sums, mean + deviation * node, one * weight);
         }
         return sums;
@@ -46,6 +45,15 @@ pub fn averages<S: Lanes, L: Link>(mean: Pack<S>, deviation: Pack<S>) -> [Pack<S
         (total, growth) = (total + weight, growth * ratio);
     }
     [sums[0] / total, sums[1] / total, sums[2] / total]
+}
+
+/// The nodes and weights for a standard normal, from its Jacobi matrix (Golub and Welsch, 1969).
+fn hermite(count: usize) -> Vec<(f64, f64)> {
+    let entry =
+        |row: usize, column| f64::from(row.abs_diff(column) == 1) * (row.max(column) as f64).sqrt();
+    let eigen =
+        linalg::symmetric_eigen(&Matrix::from_fn(count, count, entry)).expect("it is finite");
+    (0..count).map(|node| (eigen.values[node], eigen.vectors[(0, node)].powi(2))).collect()
 }
 
 #[inline(always)]
@@ -69,7 +77,7 @@ mod tests {
     use crate::kernels::{dispatch, on_every_instruction_set};
 
     fn check<L: Link>() {
-        for deviation in [0.0, 0.05, 0.15, 0.2, 0.7, 2.0, 9.0, 60.0_f64] {
+        for deviation in [0.0, 0.05, 0.15, 0.28, 0.48, 0.67, 0.7, 2.0, 9.0, 60.0_f64] {
             for mean in [-80.0, -6.0, -1.0, 0.0, 0.4, 3.0, 25.0] {
                 let (spacing, mut expected) =
                     (0.05 / deviation.max(1.0), [Pack::splat(pulp::Scalar, 0.0); 3]);
