@@ -299,3 +299,14 @@ def test_faults_in_sparse_rows_to_predict_are_named(form):
         damaged.indices[1] = index
         with pytest.raises(ValueError, match="damaged sparse matrix"):
             model.predict(damaged)
+
+
+@pytest.mark.parametrize("form", [scipy.sparse.csr_array, scipy.sparse.csc_array])
+def test_indices_that_scipy_wrongly_believes_sorted(form):
+    rng = np.random.default_rng(0)
+    X = form(scipy.sparse.random_array((100_000, 60), density=0.05, rng=rng))
+    assert X.has_canonical_format
+    X.indices = X.indices.max() - X.indices
+    dense, y = X.toarray(), X @ np.arange(60) + rng.normal(size=100_000)
+    model = bf.BayesianRidge().fit(X, y)
+    assert_allclose(model.predict(X), bf.BayesianRidge().fit(dense, y).predict(dense), atol=1e-8)

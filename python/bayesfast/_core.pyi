@@ -3,7 +3,7 @@ from types import SimpleNamespace
 from typing import Any, ClassVar, TypeAlias, final
 
 from ._arguments import Floats
-from ._input import Array, Matrix, Schema
+from ._input import Array, Csr, Matrix, Schema
 
 _Prior: TypeAlias = float | Floats
 _Gamma: TypeAlias = tuple[float, float]
@@ -78,6 +78,7 @@ def fit_relevance_vectors(
 ) -> dict[str, Any]: ...
 def average_log_odds(means: Floats, scales: Floats, exact: bool) -> Floats: ...
 def missed_variances(values: Matrix, explained: Gaussian, size: float, power: float) -> Floats: ...
+def is_in_order(matrix: Csr) -> bool: ...
 def take_transposed(x: Matrix, rows: list[int] | None, columns: list[int] | None) -> Floats: ...
 
 @final

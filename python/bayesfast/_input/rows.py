@@ -18,7 +18,7 @@ def by_rows(matrix: Matrix) -> Array | Columns | Csr:
 
 def take_rows(matrix: Matrix, rows: list[int]) -> Array | Csr:
     """A copy of some rows, which are sparse if the matrix is."""
-    if isinstance(matrix, Csr):
+    if isinstance(matrix, Csr | Csc):
         return as_csr(as_public(matrix)[rows])
     return np.ascontiguousarray(_core.take_transposed(matrix, rows, None).T)
 

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import scipy.sparse
 
+from .. import _core
 from . import errors
 from .arrays import aligned
 from .column import Numbers, SparseNumbers
@@ -26,9 +27,16 @@ def as_csc(matrix: Any) -> Csc:
 def _canonical(matrix: Any, width: int, is_ours: bool) -> Csr:
     if matrix.dtype.kind == "c":
         raise errors.complex_data("X")
-    if not matrix.has_canonical_format:
-        matrix = matrix if is_ours else matrix.copy()
-        matrix.sum_duplicates()
+    # SciPy's own flags go stale when a user assigns to the indices.
+    if _core.is_in_order(borrowed := _borrowed(matrix, width)):
+        return borrowed
+    matrix = matrix if is_ours else matrix.copy()
+    matrix.has_sorted_indices = matrix.has_canonical_format = False
+    matrix.sum_duplicates()
+    return _borrowed(matrix, width)
+
+
+def _borrowed(matrix: Any, width: int) -> Csr:
     index_type = np.int32 if matrix.indptr.dtype == matrix.indices.dtype == np.int32 else np.int64
     value_type = np.float32 if matrix.dtype == np.float32 else np.float64
     entries = matrix.nnz

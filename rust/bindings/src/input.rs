@@ -111,6 +111,12 @@ impl Csr<'_> {
     }
 }
 
+/// Whether the columns rise within every row.
+#[pyfunction]
+pub fn is_in_order(matrix: Csr) -> PyResult<bool> {
+    Ok(matrix.borrowed()?.is_in_order())
+}
+
 /// X in any of its forms, held so that its buffers can be borrowed.
 pub enum Predictors<'py> {
     Dense(Array<'py>),

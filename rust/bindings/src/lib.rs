@@ -45,6 +45,8 @@ mod _core {
     #[pymodule_export]
     use crate::host::ensure_room;
     #[pymodule_export]
+    use crate::input::is_in_order;
+    #[pymodule_export]
     use crate::leave_out::{
         leave_out_labels, log_likelihoods_of_labels, log_likelihoods_of_numbers, tally,
     };

@@ -42,7 +42,6 @@ pub struct Compressed<'a> {
 // One body serves three index types, for one of which the casts do nothing.
 #[allow(clippy::unnecessary_cast)]
 impl<'a> Compressed<'a> {
-    /// Within a row, the columns must rise.
     pub fn new(width: usize, indices: Indices<'a>, values: Floats<'a>) -> Result<Self> {
         let stored = match values {
             Floats::F32(values) => values.len(),
@@ -60,6 +59,20 @@ impl<'a> Compressed<'a> {
             ensure!(used.is_some(), "X is a damaged sparse matrix: its indices point outside it");
             let (rows, entries) = (starts.len() - 1, used.map_or(0, <[_]>::len));
             Ok(Self { indices, values, rows, width, entries, full_columns: OnceLock::new() })
+        })
+    }
+
+    /// Whether the columns rise within every row, as everything else here takes for granted.
+    pub fn is_in_order(&self) -> bool {
+        with_indices!(self.indices, |starts, columns| {
+            let columns = &columns[..self.entries];
+            let pairs = columns.iter().zip(columns.get(1..).unwrap_or_default());
+            let falls: usize = dispatch!(|_simd| pairs.map(|(a, b)| usize::from(a >= b)).sum());
+            let falls_into = |span: &&[_]| {
+                let start = span[0] as usize;
+                start > 0 && span[0] < span[1] && columns[start - 1] >= columns[start]
+            };
+            falls == starts.windows(2).filter(falls_into).count()
         })
     }
 
