@@ -85,8 +85,8 @@ class Estimator(BaseEstimator, Generic[FittedT]):  # type: ignore[misc]
         arguments = self.get_params(deep=False)
         write_state({"estimator": name} | self.__getstate__() | {"attributes": arguments}, path)
 
-    def _read(self, X: object, fit: FittedT) -> Matrix:
-        return fit.schema.read(X, type(self).__name__)
+    def _read(self, X: object, fit: FittedT, once: bool = False) -> Matrix:
+        return fit.schema.read(X, type(self).__name__, once)
 
     def _predictors_under(self, draws: Floats, X: object, rng: np.random.Generator) -> Floats:
         """Each row's linear predictor for each draw of the coefficients."""

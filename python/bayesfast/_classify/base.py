@@ -221,7 +221,7 @@ class Classifier(ClassifierMixin, Estimator[FitT]):  # type: ignore[misc]
         self, X: object, offset: object
     ) -> tuple[Array, BinaryPredictive | SoftmaxPredictive]:
         fit = self._fit
-        rows, posterior = fit.schema.read(X, type(self).__name__, once=True), fit.posterior
+        rows, posterior = self._read(X, fit, once=True), fit.posterior
         if isinstance(posterior, SoftmaxPosterior):
             if offset is not None:
                 refuse_classes("offset", len(fit.classes))

@@ -38,11 +38,14 @@ class BinaryPredictive:
     offset: Array | None
 
     def codes(self) -> Array:
-        if isinstance(posterior := self.posterior, SampledPosterior):
-            draws, moments = posterior._pooled, posterior._gaussian
-            return self.link.family.leanings(draws, moments, self.rows, self.offset) > 0
-        # For a Gaussian posterior the plug-in crosses ½ at the same place, and costs far less.
-        return self.log_odds("plugin") > 0
+        if not isinstance(posterior := self.posterior, SampledPosterior):
+            # For a Gaussian posterior the plug-in crosses ½ at the same place, and costs far less.
+            return self.log_odds("plugin") > 0
+        draws = posterior._pooled
+        # The draws' covariance spares most rows the average, but costs as much as 2d rows to find.
+        if draws.shape[1] > min(len(draws) / 8, max(count_rows(self.rows) / 4, 128)):
+            return self._log_odds_of(draws) > 0
+        return self.link.family.leanings(draws, posterior._gaussian, self.rows, self.offset) > 0
 
     def probabilities(self, approximation: str, random_state: RandomState) -> Floats:
         if approximation != "monte_carlo" or isinstance(self.posterior, SampledPosterior):
@@ -52,8 +55,9 @@ class BinaryPredictive:
 
     def log_odds(self, approximation: str = "exact") -> Floats:
         posterior = self.posterior
-        if isinstance(posterior, SampledPosterior) and approximation in ("exact", "monte_carlo"):
-            return self._log_odds_of(posterior._pooled)
+        if isinstance(posterior, SampledPosterior) and approximation != "probit":
+            is_plugin = approximation == "plugin"
+            return self._log_odds_of(posterior.mean[None] if is_plugin else posterior._pooled)
         assert isinstance(posterior, GaussianPosterior | SampledPosterior)
         return self.link.family.log_odds(posterior._gaussian, self.rows, self.offset, approximation)
 

@@ -143,4 +143,4 @@ class Regressor(RegressorMixin, Estimator[FitT]):  # type: ignore[misc]
 
     def _open(self, X: object) -> tuple[Predictive, Matrix]:
         fit = self._fit
-        return fit.predictive, fit.schema.read(X, type(self).__name__, once=True)
+        return fit.predictive, self._read(X, fit, once=True)

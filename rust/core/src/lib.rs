@@ -26,3 +26,11 @@ pub use stored::Shaped;
 
 pub type Vector = nalgebra::DVector<f64>;
 pub type Matrix = nalgebra::DMatrix<f64>;
+
+/// What the cell holds, once `make` has filled it if need be. No thread waits for another's `make`.
+fn kept<T>(cell: &std::sync::OnceLock<T>, make: impl FnOnce() -> Result<T>) -> Result<&T> {
+    match cell.get() {
+        Some(value) => Ok(value),
+        None => make().map(|value| cell.get_or_init(|| value)),
+    }
+}

@@ -14,7 +14,7 @@ use super::{DualCovariance, ensure_finite, shift_intercepts};
 use crate::data::{Design, Pass, Root, Table};
 use crate::kernels::{Panel, all_finite, dispatch, dot};
 use crate::stored::Shaped;
-use crate::{Error, Matrix, Result, Vector, ensure, ensure_room, linalg, parallel};
+use crate::{Error, Matrix, Result, Vector, ensure, ensure_room, kept, linalg, parallel};
 
 /// Draws are made in groups of about this size.
 const NUMBERS_AT_ONCE: usize = 1 << 18;
@@ -268,15 +268,15 @@ impl Gaussian {
     }
 
     fn form(&self) -> Result<Form<'_>> {
-        let kept = |work: &dyn Fn() -> Result<Matrix>| match self.inverse.get() {
-            Some(root) => Ok(root),
-            None => work().map(|root| self.inverse.get_or_init(|| root)),
-        };
         Ok(match &self.covariance {
-            Covariance::Precision { lower } => Form::Root(kept(&|| linalg::inverse_root(lower))?),
+            Covariance::Precision { lower } => {
+                Form::Root(kept(&self.inverse, || linalg::inverse_root(lower))?)
+            }
             Covariance::Root { root } => Form::Root(root),
             Covariance::Dual(dual) => Form::Dual(dual),
-            Covariance::Classes(classes) => Form::Root(kept(&|| classes.root(&self.origin))?),
+            Covariance::Classes(classes) => {
+                Form::Root(kept(&self.inverse, || classes.root(&self.origin))?)
+            }
         })
     }
 

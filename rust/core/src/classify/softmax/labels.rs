@@ -12,7 +12,7 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use super::average::Averages;
-use super::leads::{ROOM, SureLeads, leaders};
+use super::leads::{ROOM, leaders};
 use super::logits::BlockLogits;
 use super::pair_index;
 use super::predict::Averaging;
@@ -61,12 +61,11 @@ pub fn most_probable_classes(posterior: &Gaussian, x: &Table, out: &mut [f64]) -
 /// Fills `out` for the rows whose highest mean logit has a sure lead.
 fn settle_by_leads(design: &Design, averaging: &Averaging, out: &mut [f64]) -> Result<()> {
     let (Averaging { logits, leads, .. }, finite) = (averaging, AtomicBool::new(true));
-    let leads = match leads.get() {
-        Some(leads) => leads,
-        None => SureLeads::new(logits.roots()).map(|new| leads.get_or_init(|| new))?,
-    };
-    let root = (!design.x.is_sparse()).then(|| Root::new(&leads.root, design.x));
-    let (root, pairs) = (root.transpose()?, logits.roots().len());
+    let (x, roots) = (design.x, logits.roots());
+    let (factors, pairs) = (leads.factors(roots)?, roots.len());
+    let root =
+        (!x.is_sparse() && x.rows() > design.width()).then(|| Root::new(leads.root(roots)?, x));
+    let root = root.transpose()?;
     let pass = Pass::linear(design, logits.order.len() + 1);
     pass.map_rows([out], |block, [out], [means, found, bounds]: &mut [Panel; 3]| {
         block.multiply(logits.means(), means);
@@ -81,7 +80,7 @@ fn settle_by_leads(design: &Design, averaging: &Averaging, out: &mut [f64]) -> R
             }
             out.iter().filter(|&&class| class == IN_DOUBT).count()
         };
-        block.weighted_squares(leads.factors.as_slice(), bounds);
+        block.weighted_squares(factors.as_slice(), bounds);
         // The second bound costs every row what one pair's variance costs a row in doubt.
         if count_doubtful(bounds) * pairs > block.rows()
             && let Some(root) = &root

@@ -3,50 +3,56 @@
 //! With vₖₗ the variance of ηₖ − ηₗ, a lead must exceed ½(vₖᵦ − vₖₐ) + [`ROOM`]·max v. Those take
 //! O(d²) for each pair of classes. One bound here takes O(d), and the other O(d²) for all pairs.
 
+use std::sync::OnceLock;
+
 use crate::kernels::{Panel, dispatch};
-use crate::{Matrix, Result, Vector, linalg};
+use crate::{Matrix, Result, Vector, kept, linalg};
 
 /// Room for the error of averaging at fixed points, as a share of the largest variance.
 pub const ROOM: f64 = 0.2;
 const WIDENING: f64 = 1.25;
 
+/// Bounds on the lead that settles a row x. Each is worked out when first needed, from a root of the
+/// covariance of each pair's difference.
+#[derive(Default)]
 pub struct SureLeads {
-    /// A lead of Σ cⱼxⱼ² settles a row x. That is loose if columns are nearly dependent.
-    pub factors: Vector,
-    /// So does a lead of ‖Uᵀx‖², for this upper-triangular U.
-    pub root: Matrix,
+    factors: OnceLock<Vector>,
+    root: OnceLock<Matrix>,
 }
 
 impl SureLeads {
-    /// From a root of the covariance of each pair's difference.
-    pub fn new(roots: &[Matrix]) -> Result<Self> {
-        let mut sum = linalg::gram(&roots[0])?;
-        let (mut least, mut greatest) = (sum.clone(), sum.clone());
-        for root in &roots[1..] {
-            let covariance = linalg::gram(root)?;
-            (least, greatest) = (least.inf(&covariance), greatest.sup(&covariance));
-            sum += covariance;
-        }
-        let sizes = greatest.diagonal().map(|variance| variance.sqrt().max(1e-150));
-        let bound =
-            greatest.zip_map(&least, |high, low| 0.5 * (high - low) + ROOM * high.max(-low));
-        // 2|xⱼxₖ| ≤ xⱼ²sⱼ/sₖ + xₖ²sₖ/sⱼ, for any sizes s.
-        let factors = (bound * sizes.map(f64::recip)).component_mul(&sizes);
-        let share = covering_share(&sum, roots)?;
-        Ok(Self { factors, root: linalg::upper_root(sum)? * ((0.5 + ROOM) * share).sqrt() })
+    /// The c of Σ cⱼxⱼ², which is loose if columns are nearly dependent.
+    pub fn factors(&self, roots: &[Matrix]) -> Result<&Vector> {
+        kept(&self.factors, || {
+            let mut least = linalg::gram(&roots[0])?;
+            let mut greatest = least.clone();
+            for root in &roots[1..] {
+                let covariance = linalg::gram(root)?;
+                (least, greatest) = (least.inf(&covariance), greatest.sup(&covariance));
+            }
+            let sizes = greatest.diagonal().map(|variance| variance.sqrt().max(1e-150));
+            let bound =
+                greatest.zip_map(&least, |high, low| 0.5 * (high - low) + ROOM * high.max(-low));
+            // 2|xⱼxₖ| ≤ xⱼ²sⱼ/sₖ + xₖ²sₖ/sⱼ, for any sizes s.
+            Ok((bound * sizes.map(f64::recip)).component_mul(&sizes))
+        })
     }
-}
 
-/// Nearly the least share of the covariances' sum that exceeds each of them in every direction.
-fn covering_share(sum: &Matrix, roots: &[Matrix]) -> Result<f64> {
-    let mut share = WIDENING / roots.len() as f64;
-    for root in roots {
-        let covariance = linalg::gram(root)?;
-        while share < 1.0 && linalg::cholesky(sum * share - &covariance)?.is_none() {
-            share *= WIDENING;
-        }
+    /// The upper-triangular U of ‖Uᵀx‖². It comes from nearly the least share of the covariances' sum
+    /// that exceeds each of them in every direction.
+    pub fn root(&self, roots: &[Matrix]) -> Result<&Matrix> {
+        kept(&self.root, || {
+            let covariances = roots.iter().map(linalg::gram).collect::<Result<Vec<_>>>()?;
+            let (sum, mut share) =
+                (covariances.iter().sum::<Matrix>(), WIDENING / roots.len() as f64);
+            for covariance in &covariances {
+                while share < 1.0 && linalg::cholesky(&sum * share - covariance)?.is_none() {
+                    share *= WIDENING;
+                }
+            }
+            Ok(linalg::upper_root(sum)? * ((0.5 + ROOM) * share.min(1.0)).sqrt())
+        })
     }
-    Ok(share.min(1.0))
 }
 
 /// Sets the columns of `out` to each row's place of the highest mean, and its lead over the next.
@@ -87,7 +93,8 @@ mod tests {
             })
             .upper_triangle()
         });
-        let SureLeads { factors, root } = SureLeads::new(&roots).unwrap();
+        let leads = SureLeads::default();
+        let (factors, root) = (leads.factors(&roots).unwrap(), leads.root(&roots).unwrap());
         let mut tightest = f64::MAX;
         for seed in 0..500 {
             let x = Vector::from_fn(4, |row, _| entry((seed + 1) * (row + 2) * (row + 7)));

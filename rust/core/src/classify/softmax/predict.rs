@@ -6,10 +6,10 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use super::average::{Averages, Rule, Wanted};
 use super::leads::SureLeads;
 use super::logits::{BlockLogits, Logits, class_order};
-use crate::Result;
 use crate::data::{Design, Pass, Table};
 use crate::kernels::add_scaled;
 use crate::posterior::{Cache, Draws, Gaussian, ensure_finite};
+use crate::{Result, kept};
 
 /// Points for ever wider rows.
 const POINTS: [usize; 3] = [128, 2048, 2048];
@@ -19,7 +19,7 @@ pub struct Averaging {
     pub(super) logits: Logits,
     pub(super) rule: Rule,
     /// Only labels need these.
-    pub(super) leads: OnceLock<SureLeads>,
+    pub(super) leads: SureLeads,
 }
 
 impl Averaging {
@@ -39,7 +39,7 @@ impl Averaging {
         Ok(Self {
             rule: Rule::new(&logits, POINTS, Wanted::Probabilities)?,
             logits,
-            leads: OnceLock::new(),
+            leads: SureLeads::default(),
         })
     }
 
@@ -50,12 +50,9 @@ impl Averaging {
         averaged: bool,
         unkept: &'a Cache,
     ) -> Result<&'a Self> {
-        let kept = posterior.averaging(&design.origin).filter(|_| averaged).unwrap_or(unkept);
-        if kept.get().is_none() {
-            let averaging = Self::new(posterior, design, mean, averaged)?;
-            kept.get_or_init(|| Box::new(averaging));
-        }
-        Ok(kept.get().and_then(|kept| kept.downcast_ref()).expect("nothing else is kept there"))
+        let cache = posterior.averaging(&design.origin).filter(|_| averaged).unwrap_or(unkept);
+        let found = kept(cache, || Ok(Box::new(Self::new(posterior, design, mean, averaged)?)))?;
+        Ok(found.downcast_ref().expect("nothing else is kept there"))
     }
 }
 
