@@ -219,15 +219,23 @@ def test_labels_follow_the_probabilities_at_a_boundary_that_a_rare_class_bends(c
     assert_array_equal(model.predict(new), expected)
 
 
-@pytest.mark.parametrize("form", [np.asarray, np.asfortranarray])
+@pytest.mark.parametrize("form", ["read-only", "fortran", "pyarrow chunked"])
 def test_labels_follow_the_probabilities_among_dependent_columns(form):
     """Only the bound that takes whole covariances settles these rows early."""
     rng = np.random.default_rng(0)
     y, mixing = np.repeat(np.arange(4), [8, 200, 200, 200]), rng.normal(size=(3, 6))
-    model = bf.BayesianLogisticRegression().fit(
-        (rng.normal(size=(len(y), 3)) + np.eye(4, 3)[y]) @ mixing, y
-    )
-    new = form(3 * rng.normal(size=(20_000, 3)) @ mixing)
+    X = (rng.normal(size=(len(y), 3)) + np.eye(4, 3)[y]) @ mixing
+    model = bf.BayesianLogisticRegression().fit(make.FORMS[form](X), y)
+    new = make.FORMS[form](3 * rng.normal(size=(20_000, 3)) @ mixing)
     expected = model.predict_proba(new).argmax(axis=1)
     assert np.sum(expected != model.predict_proba(new, "plugin").argmax(axis=1)) > 20
     assert_array_equal(model.predict(new), expected)
+
+
+def test_probabilities_far_from_the_data_follow_the_draws():
+    """Their logits spread too widely for one exponential to serve two opposite points."""
+    rng = np.random.default_rng(0)
+    model = bf.BayesianLogisticRegression(random_state=0)
+    model.fit(rng.normal(size=(60, 3)), np.arange(60) % 3)
+    new = rng.normal(size=(40, 3)) * np.geomspace(10, 1e6, 40)[:, None]
+    assert_allclose(model.predict_proba(new), model.predict_proba(new, "monte_carlo"), atol=0.035)

@@ -127,7 +127,6 @@ impl Primal {
             let column = if data.intercept { columns - 1 - step } else { step };
             let (from, to) = (column * (columns + 1), (first + column) * size);
             values.copy_within(from..from + columns, to + first);
-            values[to..to + first].fill(0.0);
             values[to + first + column..to + size].iter_mut().for_each(|value| *value *= inverse);
         }
         if data.intercept {

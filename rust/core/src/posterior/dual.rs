@@ -180,20 +180,18 @@ impl DualCovariance {
     /// With AAᵀ = UΛUᵀ, the columns of AᵀUΛ^(−½) are orthonormal, and in their span the covariance
     /// is C = I − Λ^½UᵀMUΛ^½. So N = UΛ^(−½)(C^½ − I)Λ^(−½)Uᵀ.
     fn correction(&self) -> Result<&Matrix> {
-        if let Some(correction) = self.correction.get() {
-            return Ok(correction);
-        }
-        let Eigen { values, mut vectors } =
-            linalg::symmetric_eigen(&self.rows.kernel()?)?.positive_part();
-        linalg::scale_columns(&mut vectors, values.map(f64::sqrt).as_slice());
-        let inner = linalg::symmetric_eigen(&self.explained.between(vectors.clone())?)?;
-        linalg::scale_columns(&mut vectors, values.map(f64::recip).as_slice());
-        let basis = linalg::product(&vectors, &inner.vectors)?;
-        let mut scaled = basis.clone();
-        let changes = inner.values.map(|share| (1.0 - share).max(0.0).sqrt() - 1.0);
-        linalg::scale_columns(&mut scaled, changes.as_slice());
-        let correction = linalg::product(&scaled, transposed(&basis))?;
-        Ok(self.correction.get_or_init(|| correction))
+        crate::kept(&self.correction, || {
+            let Eigen { values, mut vectors } =
+                linalg::symmetric_eigen(&self.rows.kernel()?)?.positive_part();
+            linalg::scale_columns(&mut vectors, values.map(f64::sqrt).as_slice());
+            let inner = linalg::symmetric_eigen(&self.explained.between(vectors.clone())?)?;
+            linalg::scale_columns(&mut vectors, values.map(f64::recip).as_slice());
+            let basis = linalg::product(&vectors, &inner.vectors)?;
+            let mut scaled = basis.clone();
+            let changes = inner.values.map(|share| (1.0 - share).max(0.0).sqrt() - 1.0);
+            linalg::scale_columns(&mut scaled, changes.as_slice());
+            linalg::product(&scaled, transposed(&basis))
+        })
     }
 }
 

@@ -132,11 +132,8 @@ impl<R: Response> Target for Posterior<'_, R> {
     }
 
     fn prepare_subsampling(&self) -> Result<f64> {
-        if let Some(remainder) = self.remainder.get() {
-            return Ok(remainder.typical_work());
-        }
-        let remainder = Remainder::new(self.likelihood, self.expansion)?;
-        Ok(self.remainder.get_or_init(|| remainder).typical_work())
+        Ok(crate::kept(&self.remainder, || Remainder::new(self.likelihood, self.expansion))?
+            .typical_work())
     }
 
     fn log_ratio(

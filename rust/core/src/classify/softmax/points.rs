@@ -122,3 +122,24 @@ fn add_normalised<S: Lanes, const POINTS: usize>(
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn shared_exponentials_give_the_sums_of_separate_ones() {
+        let pack = |value| Pack::splat(pulp::Scalar, value);
+        let means = [0.5, -40.0, 2.0].map(pack);
+        let lower = [0.0, 0.0, 0.0, 0.0, 30.0, 0.0, 0.0, -1.0, 2.0].map(pack);
+        let nodes = Matrix::from_row_slice(2, 2, &[1.4, -0.3, 0.2, 1.1]);
+        let [shared, separate] = [true, false].map(|is_narrow| {
+            let ([bases, ups, downs], mut sums) = (&mut [means; 3], [pack(0.0); 7]);
+            let spread = Spread { means: &means, lower: &lower, is_narrow };
+            add_pairs(&nodes, pack(0.25), spread, [bases, ups, downs], &mut sums);
+            sums.map(Pack::least)
+        });
+        assert!((shared[..3].iter().sum::<f64>() - 1.0).abs() < 1e-14);
+        assert!(shared.iter().zip(separate).all(|(one, other)| (one / other - 1.0).abs() < 1e-13));
+    }
+}
