@@ -62,7 +62,12 @@ pub fn back_substitute(lower: &[f64], vector: &mut [f64]) {
     let size = vector.len();
     dispatch!(|simd| for index in (0..size).rev() {
         let column = &lower[index * size..][..size];
-        let known = dot_with(simd, &column[index + 1..], &vector[index + 1..]);
+        // The entries just solved come last and one by one, so that no register waits for them.
+        let ragged_end = index + 1 + (size - index - 1) % lanes_of(simd);
+        let mut known = dot_with(simd, &column[ragged_end..], &vector[ragged_end..]);
+        for row in (index + 1..ragged_end).rev() {
+            known += column[row] * vector[row];
+        }
         vector[index] = (vector[index] - known) * column[index].recip();
     })
 }

@@ -127,13 +127,13 @@ impl Primal {
             let column = if data.intercept { columns - 1 - step } else { step };
             let (from, to) = (column * (columns + 1), (first + column) * size);
             values.copy_within(from..from + columns, to + first);
-            values[to + first + column..to + size].iter_mut().for_each(|value| *value *= inverse);
         }
         if data.intercept {
             values[..size].fill(0.0);
-            values[0] = data.weight.sqrt() * inverse;
+            values[0] = data.weight.sqrt();
         }
         values.truncate(size * size);
+        crate::kernels::dispatch!(|_simd| values.iter_mut().for_each(|value| *value *= inverse));
         let lower = Matrix::from_vec(size, size, values);
         linalg::solve_lower_transposed(&lower, mean.as_mut_slice());
         mean.rows_mut(0, first).fill(self.centre[columns]);
