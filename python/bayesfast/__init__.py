@@ -1,5 +1,7 @@
 """Bayesian linear and logistic regression: the full posterior, faster than a point estimate."""
 
+from typing import TYPE_CHECKING
+
 from . import _threads, plot
 from ._batches import SufficientStatistics, parquet_batches
 from ._classify import BayesianLogisticRegression, BayesianProbitRegression
@@ -11,7 +13,23 @@ from ._loo import compare
 from ._mcmc import MCMC
 from ._metropolis import metropolis_hastings
 from ._saving import load
-from ._sparse import ARDRegression, RelevanceVectorClassifier, RelevanceVectorRegressor
+from ._sparse import RelevanceVectorClassifier, RelevanceVectorRegressor
+
+if TYPE_CHECKING:
+    from ._sparse.ard import ARDRegression
+else:
+
+    def __getattr__(name: str) -> type:
+        # Its scikit-learn mixin takes nearly as long to import as all the rest.
+        if name != "ARDRegression":
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        from ._sparse.ard import ARDRegression
+
+        return ARDRegression
+
+    def __dir__() -> list[str]:
+        return __all__
+
 
 __all__ = [
     "MCMC",

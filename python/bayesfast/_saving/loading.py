@@ -42,7 +42,7 @@ def load(path: FilePath) -> Any:
 def exported_estimators() -> dict[str, Any]:
     import bayesfast  # which imports this module
 
-    exports = {name: vars(bayesfast).get(name) for name in bayesfast.__all__}
+    exports = {name: getattr(bayesfast, name) for name in bayesfast.__all__}
     return {
         name: kind
         for name, kind in exports.items()

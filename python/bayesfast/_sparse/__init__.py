@@ -1,7 +1,9 @@
-"""Models that learn one prior precision for each coefficient, and prune most of them."""
+"""Models that learn one prior precision for each coefficient, and prune most of them.
 
-from .ard import ARDRegression
+The package imports `ard` by itself, when it is first asked for.
+"""
+
 from .classifier import RelevanceVectorClassifier
 from .regressor import RelevanceVectorRegressor
 
-__all__ = ["ARDRegression", "RelevanceVectorClassifier", "RelevanceVectorRegressor"]
+__all__ = ["RelevanceVectorClassifier", "RelevanceVectorRegressor"]
