@@ -92,6 +92,11 @@ impl<'a> Pass<'a> {
         Self { row_work: self.row_work * times, task_overhead: self.task_overhead * times, ..self }
     }
 
+    /// A pass that also averages something over each row's Gaussian, at this much work a row.
+    pub fn averaging(self, work: usize) -> Self {
+        Self { row_work: 2 * self.row_work + work, ..self }
+    }
+
     /// Folds the blocks into one result. `S` is scratch space, kept from block to block.
     pub fn reduce<R: Send, S: Default>(
         &self,

@@ -115,8 +115,9 @@ impl<'a, R: Response> Likelihood<'a, R> {
 
     /// The value, gradient and Hessian at a point, or their means under a Gaussian about it.
     fn expand(&self, point: &[f64], root: Option<&Matrix>, every: usize) -> Result<Sums> {
-        let root = self.ready(root)?;
-        Pass::quadratic(&self.design).thinned(every).reduce(
+        let (root, pass) = (self.ready(root)?, Pass::quadratic(&self.design));
+        let pass = if root.is_some() { pass.averaging(1_500) } else { pass };
+        pass.thinned(every).reduce(
             || Sums::zeros(1, point.len(), Order::Hessian),
             |sums, block, space: &mut (Outcomes, Scratch)| {
                 let upcoming = block.take_upcoming();

@@ -76,6 +76,7 @@ impl<'a> Softmax<'a> {
             0 => Pass::linear(&self.design, 2 * self.classes),
             count => Pass::quadratic(&self.design).repeated(count),
         };
+        let pass = if logits.is_point() { pass } else { pass.averaging(1_000 * self.classes) };
         let wanted = if gram_count > 0 { Wanted::Pairs } else { Wanted::Normaliser };
         let rule = Rule::new(logits, POINTS, wanted)?;
         let place_of = logits.places();
