@@ -28,7 +28,7 @@ else:
         return ARDRegression
 
     def __dir__() -> list[str]:
-        return __all__
+        return list({*globals(), *__all__})
 
 
 __all__ = [
