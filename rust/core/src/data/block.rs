@@ -195,6 +195,8 @@ impl<'a> Root<'a> {
     pub fn new(matrix: &'a Matrix, x: &Table) -> Result<Self> {
         let pays = x.is_sparse() && 50 * x.rows() * x.entries_per_row() > matrix.nrows().pow(2);
         let square = pays.then(|| linalg::gram(matrix)).transpose()?;
-        Ok(Self { matrix, shape: Shape::of(matrix), square })
+        // Only dense blocks use the shape, and finding it costs more than a sparse row does.
+        let shape = if x.is_sparse() { Shape::Full } else { Shape::of(matrix) };
+        Ok(Self { matrix, shape, square })
     }
 }

@@ -92,7 +92,7 @@ impl<'a> Pass<'a> {
         Self { row_work: self.row_work * times, task_overhead: self.task_overhead * times, ..self }
     }
 
-    /// A pass that also averages something over each row's Gaussian, at this much work a row.
+    /// A quadratic pass that also finds each row's variance, and averages at this much work a row.
     pub fn averaging(self, work: usize) -> Self {
         Self { row_work: 2 * self.row_work + work, ..self }
     }

@@ -77,7 +77,7 @@ mod tests {
     use crate::kernels::{dispatch, on_every_instruction_set};
 
     fn check<L: Link>() {
-        for deviation in [0.0, 0.05, 0.15, 0.28, 0.48, 0.67, 0.7, 2.0, 9.0, 60.0_f64] {
+        for deviation in [0.0, 0.05, 0.15, 0.2, 0.28, 0.48, 0.67, 0.7, 2.0, 9.0, 60.0_f64] {
             for mean in [-80.0, -6.0, -1.0, 0.0, 0.4, 3.0, 25.0] {
                 let (spacing, mut expected) =
                     (0.05 / deviation.max(1.0), [Pack::splat(pulp::Scalar, 0.0); 3]);
